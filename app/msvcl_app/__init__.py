@@ -1,0 +1,1 @@
+"""The `msvcl` command: the reading window and batch analysis."""

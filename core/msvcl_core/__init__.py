@@ -1,0 +1,1 @@
+"""Reading and analysing mammograms, without a window."""

@@ -1,0 +1,1 @@
+"""A model folder and an exam in, findings out."""

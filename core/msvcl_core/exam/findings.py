@@ -1,0 +1,88 @@
+"""What the model says about an exam. Coordinates are stored pixels."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from msvcl_core.exam.geometry import Box, Point
+from msvcl_core.exam.image import Side, View
+
+
+class Birads(StrEnum):
+    LOWER = "2-3"
+    B4A = "4A"
+    B4B = "4B"
+    B4C = "4C"
+    B5 = "5"
+
+
+class DensityCategory(StrEnum):
+    A = "A"
+    B = "B"
+    C = "C"
+    D = "D"
+
+    @property
+    def dense(self) -> bool:
+        return self in (DensityCategory.C, DensityCategory.D)
+
+
+class Status(StrEnum):
+    ANALYSED = "analysed"
+    SKIPPED = "skipped"  # sound, but not for this model
+    FAILED = "failed"  # damaged or implausible
+
+
+@dataclass(frozen=True)
+class Density:
+    category: DensityCategory
+    dense: bool
+
+
+@dataclass(frozen=True)
+class Rating:
+    birads: Birads
+    malignancy: float  # holds only for the population that the model names
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mass:
+    box: Box
+    score: float  # how likely the mark is a real mass
+    shown: bool
+    link: int | None  # the same on a mass's CC and MLO marks, unique within an exam
+    birads: Birads
+    malignancy: float
+    size_mm: float
+    nipple_mm: float
+    chest_wall_mm: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImageResult:
+    path: Path
+    status: Status
+    uid: str = ""
+    reason: str | None = None  # why it was skipped or failed
+    side: Side | None = None
+    view: View | None = None
+    row_mm: float | None = None
+    col_mm: float | None = None
+    density: Density | None = None
+    nipple: Point | None = None
+    chest_wall: tuple[Point, Point] | None = None  # two points on the muscle's edge, else the breast's base
+    masses: tuple[Mass, ...] = ()  # best score first
+
+
+@dataclass(frozen=True)
+class ModelId:
+    name: str
+    version: str
+    threshold: float  # marks from this score up are shown by default
+
+
+@dataclass(frozen=True)
+class ExamResult:
+    model: ModelId
+    images: tuple[ImageResult, ...]
+    density: Density | None  # of the denser breast

@@ -1,0 +1,1 @@
+"""From a picture to the breast in model space, and back."""

@@ -1,0 +1,1 @@
+"""The `msvcl-train` command."""

@@ -1,0 +1,36 @@
+"""One image of a data set, with its labels."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from msvcl_core.exam.findings import DensityCategory
+from msvcl_core.exam.geometry import Box
+from msvcl_core.exam.image import ImageInfo
+
+
+class Split(StrEnum):
+    TRAIN = "train"
+    VAL = "val"
+    TEST = "test"
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelledMass:
+    box: Box  # stored pixels
+    lesion: str = ""  # the same in both views of one mass; empty if unknown
+    birads: str = ""  # "0" to "6", "4A" to "4C", "2-3", or empty
+    malignant: bool | None = None
+    shape: str = ""  # lower case, several joined by "-"
+    margins: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sample:
+    image: ImageInfo  # `vendor` is the domain; `patient` is unique across data sets
+    source: str  # the data set's name
+    split: Split
+    annotated: bool = False  # every mass has a box, so the rest of the image is a negative
+    masses: tuple[LabelledMass, ...] = ()
+    density: DensityCategory | None = None
+    landmarks: Path | None = None  # a PNG as large as the image: 1 on the muscle, 2 on the nipple
