@@ -1,0 +1,1 @@
+"""Label tables, read as spreadsheets really save them."""

@@ -1,0 +1,111 @@
+"""`images.csv`: one row an image. docs/data-format.md describes the columns."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from msvcl_core.exam.findings import DensityCategory
+from msvcl_core.exam.image import ImageInfo, Side, Spacing, View
+from msvcl_core.tables.cells import one_of
+from msvcl_core.tables.paths import FileFinder
+from msvcl_core.tables.sheet import Row, read_sheet
+
+IMAGE_TABLE = "images.csv"
+PIXEL_MM = (0.01, 2.0)  # outside this, the unit is wrong
+
+_SPACING = ("row_mm", "col_mm")
+_OPTIONAL = ("patient", "study", "side", "view", "domain", "density", "annotated", "split", "landmarks")
+
+_side = one_of({Side.LEFT: "l left lt", Side.RIGHT: "r right rt"}, "Write L or R, or leave it empty.")
+_view = one_of(
+    {
+        View.CC: "cc craniocaudal",
+        View.MLO: "mlo mediolateraloblique",
+        View.OTHER: "other ml lm lmo fb sio iso xcc xccl xccm",
+    },
+    "Write CC, MLO or other.",
+)
+_density = one_of(
+    {
+        category: f"{category.lower()} acr{category.lower()} {n}"
+        for n, category in enumerate(DensityCategory, 1)
+    },
+    "Write A, B, C or D, or leave it empty.",
+)
+_annotated = one_of({True: "yes y true t 1", False: "no n false f 0"}, "Write yes or no.")
+parse_split = one_of(
+    {"train": "train training", "val": "val valid validation", "test": "test testing"},
+    "Write train, val or test.",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImageRow:
+    """What is empty or None here, the table leaves to the file's header."""
+
+    number: int  # as the spreadsheet shows it
+    path: Path
+    patient: str = ""
+    study: str = ""
+    side: Side | None = None
+    view: View | None = None
+    domain: str = ""
+    spacing: Spacing | None = None
+    density: DensityCategory | None = None
+    annotated: bool | None = None
+    split: str | None = None  # "train", "val" or "test"
+    landmarks: Path | None = None
+    problems: tuple[str, ...] = ()  # sentences about cells that could not be read
+
+    def over(self, header: ImageInfo) -> ImageInfo:
+        """The image as the table describes it, with the header supplying the rest."""
+        return replace(
+            header,
+            patient=self.patient or header.patient,
+            study=self.study or header.study,
+            side=self.side or header.side,
+            view=self.view or header.view,
+            vendor=self.domain or header.vendor,
+            spacing=self.spacing or header.spacing,
+        )
+
+
+def read_image_table(path: Path) -> list[ImageRow]:
+    """Raises UserError if the file is no such table. A bad cell only adds to its row's problems."""
+    files = FileFinder(path.parent)
+    rows = read_sheet(path, required=["path"], optional=_OPTIONAL + _SPACING, numeric=_SPACING)
+    return [_image_row(row, files) for row in rows]
+
+
+def _image_row(row: Row, files: FileFinder) -> ImageRow:
+    if not row.text("path"):
+        row.problems.append("path is empty. Name the image's file, or delete the row.")
+    return ImageRow(
+        number=row.number,
+        path=files.find(row.text("path")),
+        patient=row.text("patient").casefold(),
+        study=row.text("study").casefold(),
+        side=row.value("side", _side),
+        view=row.value("view", _view),
+        domain=row.text("domain").casefold(),
+        spacing=_spacing(row),
+        density=row.value("density", _density),
+        annotated=row.value("annotated", _annotated),
+        split=row.value("split", parse_split),
+        landmarks=row.value("landmarks", files.find),
+        problems=tuple(row.problems),
+    )
+
+
+def _spacing(row: Row) -> Spacing | None:
+    row_mm, col_mm = (row.quantity(column, "mm") for column in _SPACING)
+    if bool(row.text("row_mm")) != bool(row.text("col_mm")):
+        row.problems.append("Only one of row_mm and col_mm is filled in. Give both.")
+    if row_mm is None or col_mm is None:
+        return None
+    low, high = PIXEL_MM
+    if not (low <= row_mm <= high and low <= col_mm <= high):
+        row.problems.append(
+            f"A pixel of {row_mm:g} × {col_mm:g} mm is not plausible. Give millimetres, {low:g} to {high:g}."
+        )
+        return None
+    return Spacing(row_mm, col_mm)
