@@ -1,0 +1,1 @@
+"""What the reader decides about an exam, as plain values and pure edits. No Qt."""

@@ -1,0 +1,39 @@
+"""How far the analysis of an image, and of an exam, has come."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from msvcl_app.reading.lesions import passes
+from msvcl_core.exam.findings import ExamResult, ImageResult, Status
+
+
+class Outcome(StrEnum):
+    NOT_RUN = "not run"
+    RUNNING = "running"
+    FINDINGS = "mass marked"
+    NONE = "no mass marked"
+    FAILED = "could not be analysed"
+    PARTLY = "partly analysed"  # exams only
+
+
+class Summary(NamedTuple):
+    """An exam's result in brief. Only an exam that was analysed in full has a score to rank it by."""
+
+    outcome: Outcome
+    score: float | None = None
+
+
+def image_outcome(image: ImageResult, threshold: float | None = None) -> Outcome:
+    if image.status is not Status.ANALYSED:
+        return Outcome.FAILED
+    return Outcome.FINDINGS if any(passes(mass, threshold) for mass in image.masses) else Outcome.NONE
+
+
+def summarise(result: ExamResult, threshold: float | None = None) -> Summary:
+    outcomes = {image_outcome(image, threshold) for image in result.images}
+    if outcomes <= {Outcome.FAILED}:
+        return Summary(Outcome.FAILED)
+    if Outcome.FAILED in outcomes:
+        return Summary(Outcome.PARTLY)
+    score = max((mass.score for image in result.images for mass in image.masses), default=0.0)
+    return Summary(Outcome.FINDINGS if Outcome.FINDINGS in outcomes else Outcome.NONE, score)
