@@ -1,10 +1,16 @@
 """What is known about one image before its pixels are decoded."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date, datetime
 from enum import StrEnum
 from pathlib import Path
 
+from msvcl_core.errors import UnreadableImage, UnsuitableImage
 from msvcl_core.exam.geometry import Box
+
+MIN_SIDE_PX = 64
+PLAUSIBLE_SPACING_MM = (0.01, 1.0)
+PLAUSIBLE_EXTENT_MM = (20.0, 600.0)
 
 
 class Side(StrEnum):
@@ -18,10 +24,21 @@ class View(StrEnum):
     OTHER = "other"
 
 
+class Kind(StrEnum):
+    """In the order in which images of one view hang."""
+
+    MAMMOGRAM = "mammogram"
+    SYNTHETIC_2D = "synthetic 2D"
+    TOMOSYNTHESIS = "tomosynthesis"
+    RAW = "raw, not for reading"
+    OTHER = "not a mammogram"
+
+
 class SpacingBasis(StrEnum):
     DETECTOR = "at the detector"
     MAGNIFICATION = "corrected for magnification"
     CALIBRATED = "calibrated"
+    STATED = "as the file states"
     TABLE = "from the table"
 
 
@@ -45,10 +62,54 @@ class Orientation:
     flip_x: bool = False
     flip_y: bool = False
 
+    @classmethod
+    def to_hang(cls, axes: tuple[str, str], side: Side | None, view: View | None) -> "Orientation | None":
+        """From the patient directions of stored x and y to RCC P\\L, LCC A\\R, RMLO P\\F or LMLO A\\F."""
+        transpose = axes[1][:1] in ("A", "P")
+        across, down = axes[::-1] if transpose else axes
+        if across[:1] not in ("A", "P") or down[:1] not in ("L", "R", "H", "F"):
+            return None
+        if side is None:
+            return cls(transpose, flip_y="H" in down)
+        backward, lateral = ("A", "R") if side is Side.RIGHT else ("P", "L")
+        by_height = down[0] in "HF" or (view is not View.CC and down[1:2] in ("H", "F"))
+        return cls(transpose, across[0] == backward, "H" in down if by_height else down[0] == lateral)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Identity:
+    """Whose image it is, and who made it. Never log it."""
+
+    name: str = ""  # DICOM form: Family^Given
+    patient_id: str = ""
+    issuer: str = ""
+    birth_date: date | None = None
+    sex: str = ""
+    accession: str = ""
+    facility: str = ""
+    address: str = ""
+    technologist: str = ""
+    unit: str = ""  # maker, model and station
+    cassette: str = ""
+
+    @property
+    def display_name(self) -> str:
+        family, *others = self.name.strip("=").split("=")[0].split("^")
+        return ", ".join(filter(None, [family, " ".join(filter(None, others))]))
+
+
+@dataclass(frozen=True)
+class SourceImage:
+    """An image that this one was made from, such as its raw twin."""
+
+    uid: str
+    locations_preserved: str = ""  # YES, NO, REORIENTED_ONLY or empty
+    axes: tuple[str, str] | None = None
+
 
 @dataclass(frozen=True, kw_only=True)
 class ImageInfo:
-    path: Path
+    path: Path  # inside a ZIP: the ZIP's path, then the member's
     uid: str  # the SOP Instance UID, or the path of a PNG or JPEG
     rows: int
     columns: int
@@ -59,4 +120,62 @@ class ImageInfo:
     spacing: Spacing | None = None
     orientation: Orientation | None = None  # None: the file does not say
     vendor: str = ""  # short and lower case, as in a table's `domain`: "ge", "hologic"
-    unsuitable: str | None = None  # why the model must not analyse it
+    unsuitable: str | None = None  # why the model must not analyse it; `refusal` adds size and spacing
+
+    kind: Kind = Kind.MAMMOGRAM
+    view_name: str = ""  # of a View.OTHER: "ML", "XCCL"
+    modifiers: tuple[str, ...] = ()  # "magnified", "spot", "implant", "implant displaced" ...
+    conflict: str | None = None  # why side or view is unknown although the file names one
+    axes: tuple[str, str] | None = None  # the patient directions of stored x and y
+    identity: Identity = Identity()
+    taken: datetime | None = None
+    series_number: int = 0
+    instance_number: int = 0
+    frames: int = 1
+    lossy: bool = False
+    phantom: bool = False  # generated, and no person's
+    sources: tuple[SourceImage, ...] = ()
+    sop_class: str = ""  # empty for a PNG or JPEG
+    series: str = ""
+    zipped: tuple[Path, str] | None = None  # the ZIP and the member's name
+
+    @property
+    def label(self) -> str:
+        """Such as "RMLO" or "LCC spot, magnified"."""
+        view = self.view_name or self.view or "?"
+        notes = self.modifiers if self.kind is Kind.MAMMOGRAM else (*self.modifiers, self.kind)
+        return f"{self.side or '? '}{view} {', '.join(notes)}".strip()
+
+    @property
+    def refusal(self) -> UnreadableImage | UnsuitableImage | None:
+        """Why the model must not analyse this image: unreadable counts as failed, unsuitable as skipped."""
+        if self.unsuitable:
+            return UnsuitableImage(self.unsuitable)
+        if min(self.rows, self.columns) < MIN_SIDE_PX:
+            return UnsuitableImage(f"Too small to be a mammogram ({self.columns} × {self.rows} pixels).")
+        if self.spacing is None:
+            return UnsuitableImage("The pixel spacing is unknown. Give row_mm and col_mm in an images.csv.")
+        return _implausible(self.spacing, self.rows, self.columns)
+
+    def placed(self, side: Side | None, view: View | None) -> "ImageInfo":
+        """With the side and view that a reader or a table gives, and turned to match."""
+        return replace(
+            self,
+            side=side,
+            view=view,
+            view_name=self.view_name if view is self.view else "",
+            conflict=None if side and view else self.conflict,
+            orientation=Orientation.to_hang(self.axes, side, view) if self.axes else self.orientation,
+        )
+
+
+def _implausible(spacing: Spacing, rows: int, columns: int) -> UnreadableImage | None:
+    width, height = columns * spacing.col_mm, rows * spacing.row_mm
+    (finest, coarsest), (least, most) = PLAUSIBLE_SPACING_MM, PLAUSIBLE_EXTENT_MM
+    pixel_fits = all(finest <= mm <= coarsest for mm in (spacing.row_mm, spacing.col_mm))
+    if pixel_fits and least <= max(width, height) <= most:
+        return None
+    return UnreadableImage(
+        f"A pixel spacing of {spacing.col_mm:g} × {spacing.row_mm:g} mm is implausible: the image would be "
+        f"{width:.0f} × {height:.0f} mm. Give the right row_mm and col_mm in an images.csv."
+    )

@@ -1,0 +1,167 @@
+"""A DICOM header as an ImageInfo."""
+
+import math
+from datetime import datetime
+from pathlib import Path
+
+from msvcl_core.dicom import classes, tags
+from msvcl_core.dicom.elements import DicomFile, Elements
+from msvcl_core.dicom.position import read_position
+from msvcl_core.dicom.suitability import image_kind, implied_modifiers, is_quality_control, why_unsuitable
+from msvcl_core.errors import UnreadableImage, UnsuitableImage
+from msvcl_core.exam.image import Identity, ImageInfo, Orientation, SourceImage, Spacing, SpacingBasis
+
+PRODUCT = "MSVCL"  # the Manufacturer of what the product writes
+PHANTOM_MODEL = "Synthetic phantom"
+
+_VENDORS = {"lorad": "hologic", "general": "ge", "gehc": "ge", "fuji": "fujifilm", "sectra": "philips"}
+_MOMENTS = (
+    (tags.AcquisitionDate, tags.AcquisitionTime),
+    (tags.ContentDate, tags.ContentTime),
+    (tags.SeriesDate, tags.SeriesTime),
+    (tags.StudyDate, tags.StudyTime),
+)
+
+
+def describe(file: DicomFile, path: Path, zipped: tuple[Path, str] | None) -> ImageInfo:
+    elements = file.elements
+    _require_image(file)
+    shared = elements.item(tags.SharedFunctionalGroupsSequence)
+    position = read_position(elements, shared)
+    frames = max(1, int(elements.number(tags.NumberOfFrames, 1)))
+    kind = image_kind(elements, position, frames)
+    modifiers = tuple(dict.fromkeys(position.modifiers + implied_modifiers(elements)))
+    axes, identity, taken = read_axes(elements), _identity(elements), _taken(elements)
+    study = elements.text(tags.StudyInstanceUID) or f"{path.parent}|{taken.date() if taken else ''}"
+    maker = elements.text(tags.Manufacturer)
+    return ImageInfo(
+        path=path,
+        zipped=zipped,
+        uid=elements.text(tags.SOPInstanceUID) or str(path),
+        rows=elements.short(tags.Rows),
+        columns=elements.short(tags.Columns),
+        patient=_patient_key(identity, study),
+        study=study,
+        side=position.side,
+        view=position.view,
+        view_name=position.view_name,
+        conflict=position.conflict,
+        modifiers=modifiers,
+        spacing=_spacing(elements, shared),
+        axes=axes,
+        orientation=Orientation.to_hang(axes, position.side, position.view) if axes else None,
+        vendor=_vendor(maker),
+        kind=kind,
+        unsuitable=why_unsuitable(elements, kind, position.view_name, modifiers),
+        identity=identity,
+        taken=taken,
+        series_number=int(elements.number(tags.SeriesNumber, 0)),
+        instance_number=int(elements.number(tags.InstanceNumber, 0)),
+        frames=frames,
+        lossy=elements.text(tags.LossyImageCompression) == "01" or file.syntax in classes.LOSSY_SYNTAXES,
+        phantom=maker == PRODUCT and elements.text(tags.ManufacturerModelName) == PHANTOM_MODEL,
+        sources=tuple(map(_source, elements.items(tags.SourceImageSequence))),
+        sop_class=elements.text(tags.SOPClassUID),
+        series=elements.text(tags.SeriesInstanceUID),
+    )
+
+
+def read_axes(elements: Elements) -> tuple[str, str] | None:
+    axes = elements.texts(tags.PatientOrientation)
+    return (axes[0].upper(), axes[1].upper()) if len(axes) == 2 else None
+
+
+def _require_image(file: DicomFile) -> None:
+    elements = file.elements
+    sop_class = elements.text(tags.SOPClassUID)
+    if file.pixels_at is None:
+        if tags.DirectoryRecordSequence in elements.spans:
+            raise UnsuitableImage("An index of other files (DICOMDIR), not an image.")
+        for prefix, name in classes.NOT_IMAGES.items():
+            if sop_class.startswith(prefix):
+                raise UnsuitableImage(f"{name}, not an image.")
+        if is_quality_control(elements):
+            raise UnsuitableImage("A quality-control image with no pixels.")
+        raise UnreadableImage("The file has no pixel data, so it may be cut off. Export or copy it again.")
+    if sop_class == classes.SECONDARY_CAPTURE and elements.text(tags.Manufacturer) == PRODUCT:
+        raise UnsuitableImage("A summary of earlier results, not a mammogram.")
+
+
+def _identity(elements: Elements) -> Identity:
+    text = elements.text
+    born = _moment(text(tags.PatientBirthDate), "")
+    unit = (text(tags.Manufacturer), text(tags.ManufacturerModelName), text(tags.StationName))
+    return Identity(
+        name=text(tags.PatientName).rstrip("^"),
+        patient_id=text(tags.PatientID),
+        issuer=text(tags.IssuerOfPatientID),
+        birth_date=born.date() if born else None,
+        sex=text(tags.PatientSex),
+        accession=text(tags.AccessionNumber),
+        facility=text(tags.InstitutionName),
+        address=" ".join(text(tags.InstitutionAddress).split()),
+        technologist=text(tags.OperatorsName).replace("^", " ").replace("\\", ", ").strip(),
+        unit=" ".join(filter(None, unit)),
+        cassette=text(tags.CassetteID) or text(tags.PlateID),
+    )
+
+
+def _patient_key(identity: Identity, study: str) -> str:
+    """Without an ID, nothing says that two studies are one person's."""
+    return f"{identity.patient_id or identity.name + study}|{identity.issuer}|{identity.birth_date or ''}"
+
+
+def _taken(elements: Elements) -> datetime | None:
+    for day, time in _MOMENTS:
+        if moment := _moment(elements.text(day), elements.text(time)):
+            return moment
+    return None
+
+
+def _moment(day: str, time: str) -> datetime | None:
+    if not day:
+        return None
+    try:  # old units write 1999.12.31 and 23:59:59
+        return datetime.fromisoformat(f"{day.replace('.', '')}T{time.replace(':', '')[:6] or '00'}")
+    except ValueError:
+        return _moment(day, "") if time else None
+
+
+def _spacing(elements: Elements, shared: Elements) -> Spacing | None:
+    """PS3.3 10.7.1: a PixelSpacing that differs from the detector's has been corrected or calibrated."""
+    stated = _pair(elements, tags.PixelSpacing) or _enhanced_spacing(elements, shared)
+    detector = _pair(elements, tags.ImagerPixelSpacing) or _pair(elements, tags.NominalScannedPixelSpacing)
+    if stated and elements.text(tags.PixelSpacingCalibrationType):
+        return Spacing(*stated, SpacingBasis.CALIBRATED)
+    if detector:
+        factor = max(1.0, elements.number(tags.EstimatedRadiographicMagnificationFactor, 1))
+        basis = SpacingBasis.MAGNIFICATION if factor > 1 else SpacingBasis.DETECTOR
+        corrected = (detector[0] / factor, detector[1] / factor)
+        if not stated or _alike(stated, detector) or _alike(stated, corrected):
+            return Spacing(*corrected, basis)
+    return Spacing(*stated, SpacingBasis.STATED) if stated else None
+
+
+def _enhanced_spacing(elements: Elements, shared: Elements) -> tuple[float, float] | None:
+    measures = tags.PixelMeasuresSequence
+    groups = shared if measures in shared.spans else elements.item(tags.PerFrameFunctionalGroupsSequence)
+    return _pair(groups.item(measures), tags.PixelSpacing)
+
+
+def _pair(elements: Elements, tag: int) -> tuple[float, float] | None:
+    values = elements.numbers(tag)
+    return (values[0], values[-1]) if 1 <= len(values) <= 2 and min(values) > 0 else None
+
+
+def _alike(one: tuple[float, float], other: tuple[float, float]) -> bool:
+    return all(math.isclose(a, b, rel_tol=0.005) for a, b in zip(one, other, strict=True))
+
+
+def _vendor(maker: str) -> str:
+    word = "".join(c if c.isalnum() else " " for c in maker.lower()).lstrip().partition(" ")[0]
+    return _VENDORS.get(word, word)
+
+
+def _source(item: Elements) -> SourceImage:
+    uid, preserved = item.text(tags.ReferencedSOPInstanceUID), item.text(tags.SpatialLocationsPreserved)
+    return SourceImage(uid, preserved, read_axes(item))

@@ -1,0 +1,124 @@
+"""Side, view and view modifiers: from codes (PS3.16 CID 4014, 4015), else from descriptions."""
+
+import re
+from dataclasses import dataclass
+
+from msvcl_core.dicom import tags
+from msvcl_core.dicom.elements import Elements
+from msvcl_core.exam.image import Side, View
+
+# Each has its SCT code, and the one that SRT and SNM3 share.
+_VIEWS = {
+    "CC": ("399162004", "R-10242"),
+    "MLO": ("399368009", "R-10226"),
+    "ML": ("399260004", "R-10224"),
+    "LM": ("399352003", "R-10228"),
+    "LMO": ("399099002", "R-10230"),
+    "FB": ("399196006", "R-10244"),
+    "SIO": ("399188001", "R-102D0"),
+    "ISO": ("441555000", "R-40AAA"),
+    "XCC": ("399265009", "R-102CF"),
+    "XCCL": ("399192008", "R-1024A", "Y-X1770"),
+    "XCCM": ("399101009", "R-1024B", "Y-X1771"),
+    "SPECIMEN": ("127457009", "G-8310"),
+}
+_MODIFIERS = {
+    "magnified": ("399163009", "R-102D6"),
+    "spot": ("399055006", "R-102D7"),
+    "implant displaced": ("399209000", "R-102D5"),
+    "cleavage": ("399161006", "R-102D2"),
+    "axillary tail": ("399011000", "R-102D1"),
+    "rolled lateral": ("399197002", "R-102D3"),
+    "rolled medial": ("399226006", "R-102D4"),
+    "rolled inferior": ("414493004", "R-102CA"),
+    "rolled superior": ("415670009", "R-102C9"),
+    "tangential": ("399110001", "R-102C2"),
+    "nipple in profile": ("442581004", "R-40AB3"),
+    "anterior compression": ("441752004", "P2-00161"),
+    "inframammary fold": ("442593008", "R-40ABE"),
+    "axillary tissue": ("442580003", "R-40AB2"),
+}
+_VIEW_OF_CODE = {code: name for name, codes in _VIEWS.items() for code in codes}
+_MODIFIER_OF_CODE = {code: name for name, codes in _MODIFIERS.items() for code in codes}
+_SIDES = {"R": Side.RIGHT, "L": Side.LEFT, "RIGHT": Side.RIGHT, "LEFT": Side.LEFT}
+_SIDE_WORDS = _SIDES | {"RT": Side.RIGHT, "LT": Side.LEFT}
+_SPELLED = {"CRANIOCAUDAL": "CC", "MEDIOLATERALOBLIQUE": "MLO", "MEDIOLATERAL": "ML", "LATEROMEDIAL": "LM"}
+_MODIFIER_WORDS = {"MAG": "magnified", "MAGNIFICATION": "magnified", "SPOT": "spot"}
+_MODIFIER_LETTERS = {"M": "magnified", "S": "spot", "ID": "implant displaced"}
+_LABEL = re.compile(rf"([LR])??([MS]??[MS]??)({'|'.join(_VIEWS)})(ID)?")  # RCC, LMCC, RMLOID
+_DESCRIPTIONS = (
+    tags.ViewPosition,
+    tags.SeriesDescription,
+    tags.AcquisitionDeviceProcessingDescription,
+    tags.ProtocolName,
+    tags.ImageComments,
+)
+
+
+@dataclass(frozen=True)
+class Position:
+    side: Side | None
+    view: View | None
+    view_name: str
+    modifiers: tuple[str, ...]
+    conflict: str | None
+
+
+@dataclass(frozen=True)
+class _Described:
+    sides: set[Side]
+    views: set[str]
+    modifiers: list[str]
+
+
+def read_position(elements: Elements, shared: Elements) -> Position:
+    """`shared` holds an enhanced image's shared functional groups."""
+    code = elements.item(tags.ViewCodeSequence)
+    stated = (
+        elements.text(tags.ImageLaterality),
+        elements.text(tags.Laterality),
+        shared.item(tags.FrameAnatomySequence).text(tags.FrameLaterality),
+    )
+    sides = {_SIDES[side.upper()] for side in stated if side.upper() in _SIDES}
+    coded, written = _VIEW_OF_CODE.get(code.text(tags.CodeValue)), elements.text(tags.ViewPosition).upper()
+    views = {view for view in (coded, written) if view in _VIEWS}
+    if coded and coded.startswith("X") and written == "CC":  # units call an exaggerated view CC too
+        views = {coded}
+    modifier_codes = code.items(tags.ViewModifierCodeSequence) + elements.items(tags.ViewModifierCodeSequence)
+    modifiers = [
+        _MODIFIER_OF_CODE.get(item.text(tags.CodeValue)) or item.text(tags.CodeMeaning).lower()
+        for item in modifier_codes
+    ]
+    if not (sides and views and coded):
+        for text in (code.text(tags.CodeMeaning), *map(elements.text, _DESCRIPTIONS)):
+            described = _describe(text)
+            sides, views = sides or described.sides, views or described.views
+            modifiers += described.modifiers
+    name = min(views) if len(views) == 1 else "" if views else written
+    view = View(name) if name in ("CC", "MLO") else View.OTHER if name else None
+    conflicts = [" and ".join(sorted(found)) for found in (sides, views) if len(found) > 1]
+    return Position(
+        side=min(sides) if len(sides) == 1 else None,
+        view=view,
+        view_name=name if view is View.OTHER else "",
+        modifiers=tuple(dict.fromkeys(filter(None, modifiers))),
+        conflict=f"The file says both {', and both '.join(conflicts)}." if conflicts else None,
+    )
+
+
+def _describe(text: str) -> _Described:
+    text = text.upper()
+    for spelled, short in _SPELLED.items() if len(text) > 11 else ():
+        text = re.sub(r"[ _-]?".join(spelled), f" {short} ", text)
+    described = _Described(set(), set(), [])
+    for word in re.findall(r"[^\W\d_]+", text):
+        if word in _SIDE_WORDS:
+            described.sides.add(_SIDE_WORDS[word])
+        elif word in _MODIFIER_WORDS:
+            described.modifiers.append(_MODIFIER_WORDS[word])
+        elif label := _LABEL.fullmatch(word):
+            side, letters, view, displaced = label.groups()
+            described.sides.update([Side(side)] if side else [])
+            described.views.add(view)
+            described.modifiers.extend(_MODIFIER_LETTERS[key] for key in (*letters, displaced) if key)
+    return described

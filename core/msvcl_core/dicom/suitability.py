@@ -1,0 +1,81 @@
+"""What kind of image a header describes, and whether the model was made for it."""
+
+from msvcl_core.dicom import classes, tags
+from msvcl_core.dicom.elements import Elements
+from msvcl_core.dicom.position import Position
+from msvcl_core.exam.image import Kind
+
+MAGNIFIED_FROM = 1.3  # contact views reach about 1.15, and magnification stands begin at 1.5
+
+_X_RAY_MODALITIES = ("MG", "CR", "DX", "RG", "OT", "SC", "")
+_BREAST_WORDS = ("BREAST", "MAMM", "MAMA", "SEIN", "BRUST")
+_BIOPSY_WORDS = ("STEREO", "PREFIRE", "POSTFIRE", "POSTBIOPSY", "POSTMARKER", "TOMO_SCOUT")
+_CONTRAST_WORDS = ("RECOMBINED", "SUBTRACTION", "ADDITION", "HIGH_ENERGY")
+_BY_KIND = {
+    Kind.RAW: "A raw image (for processing), not for reading.",
+    Kind.TOMOSYNTHESIS: "Tomosynthesis. The model was made for 2D mammograms.",
+    Kind.SYNTHETIC_2D: "A synthetic 2D image made from tomosynthesis. The model was not validated on these.",
+    Kind.OTHER: "Not a mammogram.",
+}
+_BY_MODIFIER = {
+    "magnified": "A magnified view.",
+    "spot": "A spot compression view.",
+    "implant": "A breast with an implant.",
+    "implant displaced": "An implant-displaced view.",
+}
+
+
+def image_kind(elements: Elements, position: Position, frames: int) -> Kind:
+    sop_class, modality = elements.text(tags.SOPClassUID), elements.text(tags.Modality).upper()
+    image_type, description = elements.text(tags.ImageType), elements.text(tags.SeriesDescription).upper()
+    if modality != "MG" and not _is_breast_x_ray(elements, modality, position):
+        return Kind.OTHER
+    if sop_class in classes.RAW or elements.text(tags.PresentationIntentType) == "FOR PROCESSING":
+        return Kind.RAW
+    if "GENERATED_2D" in image_type or any(word in description for word in ("C-VIEW", "V-PREVIEW")):
+        return Kind.SYNTHETIC_2D
+    # A slice exported alone keeps its ImageType; one stored as Secondary Capture may have only a description.
+    sliced = any(word in image_type for word in ("TOMOSYNTHESIS", "TOMO_PROJ", "VOLUME"))
+    captured = sop_class.startswith(classes.SECONDARY_CAPTURE) and "TOMO" in description
+    if sop_class in classes.TOMOSYNTHESIS or frames > 1 or sliced or captured:
+        return Kind.TOMOSYNTHESIS
+    return Kind.MAMMOGRAM
+
+
+def implied_modifiers(elements: Elements) -> tuple[str, ...]:
+    found = {
+        "magnified": elements.number(tags.EstimatedRadiographicMagnificationFactor, 1) >= MAGNIFIED_FROM,
+        "spot": "SPOT" in elements.text(tags.PaddleDescription).upper(),
+        "implant": elements.text(tags.BreastImplantPresent).upper() == "YES",
+    }
+    return tuple(name for name, present in found.items() if present)
+
+
+def why_unsuitable(elements: Elements, kind: Kind, view_name: str, modifiers: tuple[str, ...]) -> str | None:
+    image_type = elements.text(tags.ImageType).upper()
+    if kind in _BY_KIND:
+        return _BY_KIND[kind]
+    if is_quality_control(elements):
+        return "A quality-control image."
+    if view_name == "SPECIMEN" or elements.text(tags.BodyPartExamined).upper() == "SPECIMEN":
+        return "A specimen, not a breast."
+    if any(word in image_type for word in _BIOPSY_WORDS):
+        return "A stereotactic biopsy view."
+    if any(word in image_type for word in _CONTRAST_WORDS):
+        return "A recombined or high-energy contrast image."
+    if "SCREEN SAVE" in image_type or elements.text(tags.PhotometricInterpretation) == "PALETTE COLOR":
+        return "A screen capture or colour picture, not a mammogram."
+    reasons = (_BY_MODIFIER[name] for name in modifiers if name in _BY_MODIFIER)
+    return next((f"{reason} The model was not validated on these." for reason in reasons), None)
+
+
+def is_quality_control(elements: Elements) -> bool:
+    return elements.text(tags.QualityControlImage) == "YES"
+
+
+def _is_breast_x_ray(elements: Elements, modality: str, position: Position) -> bool:
+    """Cassette readers and film scanners store mammograms under other modalities."""
+    if modality not in _X_RAY_MODALITIES:
+        return False
+    part = elements.text(tags.BodyPartExamined).upper()
+    return any(word in part for word in _BREAST_WORDS) or position.view in ("CC", "MLO")

@@ -1,0 +1,95 @@
+"""Images into exams, the order in which they hang, and which exams are one person's."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum, auto
+
+from msvcl_core.exam.image import Identity, ImageInfo, Kind, Side, View
+
+_SLOTS = [(Side.RIGHT, View.CC), (Side.LEFT, View.CC), (Side.RIGHT, View.MLO), (Side.LEFT, View.MLO)]
+
+
+@dataclass(frozen=True)
+class Exam:
+    """One study of one person."""
+
+    key: tuple[str, str]  # patient, study
+    images: tuple[ImageInfo, ...]  # RCC, LCC, RMLO, LMLO, then the rest; in each, the one that hangs is first
+    copies: tuple[ImageInfo, ...] = ()  # further files of an image that is in `images`
+
+    def at(self, side: Side, view: View) -> tuple[ImageInfo, ...]:
+        """What can hang in one slot. A raw image does so only where nothing else can."""
+        here = [i for i in self.images if i.side is side and i.view is view and i.kind is not Kind.OTHER]
+        return tuple([image for image in here if image.kind is not Kind.RAW] or here)
+
+    @property
+    def readable(self) -> tuple[ImageInfo, ...]:
+        """All images but the raw twins of others."""
+        processed = {(i.side, i.view, i.view_name) for i in self.images if i.kind is not Kind.RAW}
+        return tuple(
+            i for i in self.images if i.kind is not Kind.RAW or (i.side, i.view, i.view_name) not in processed
+        )
+
+    @property
+    def identity(self) -> Identity:
+        return self.images[0].identity
+
+    @property
+    def taken(self) -> datetime | None:
+        return min((image.taken for image in self.images if image.taken), default=None)
+
+
+class Match(Enum):
+    SAME = auto()
+    CONFLICT = auto()  # the ID agrees but something else does not: ask the reader
+    OTHER = auto()
+
+
+def group_exams(images: Iterable[ImageInfo]) -> list[Exam]:
+    """In the order of each exam's first image."""
+    groups: dict[tuple[str, str], list[ImageInfo]] = defaultdict(list)
+    for image in images:
+        groups[image.patient, image.study].append(image)
+    return [_exam(key, group) for key, group in groups.items()]
+
+
+def match_patient(one: Identity, other: Identity) -> Match:
+    if not one.patient_id or one.patient_id != other.patient_id:
+        return Match.OTHER
+    if (one.issuer, one.birth_date) != (other.issuer, other.birth_date):
+        return Match.CONFLICT
+    # Without a birth date only the name tells two people with one ID apart.
+    return Match.SAME if one.birth_date or one.name == other.name else Match.CONFLICT
+
+
+def priors_of(exam: Exam, exams: Iterable[Exam]) -> list[tuple[Exam, Match]]:
+    """Earlier exams that are, or may be, of the same person. Newest first."""
+    now = exam.taken
+    earlier = [other for other in exams if now and other.taken and other.taken < now]
+    earlier.sort(key=lambda other: other.taken or datetime.min, reverse=True)
+    matches = [(other, match_patient(exam.identity, other.identity)) for other in earlier]
+    return [(other, match) for other, match in matches if match is not Match.OTHER]
+
+
+def _exam(key: tuple[str, str], images: list[ImageInfo]) -> Exam:
+    unique: dict[object, ImageInfo] = {}
+    # Careless anonymisers give different images one UID, so the UID alone does not make a copy.
+    copies = [
+        image
+        for image in images
+        if unique.setdefault((image.uid, image.side, image.view, image.kind, image.taken), image) is not image
+    ]
+    newest_first = sorted(unique.values(), key=_recency, reverse=True)
+    return Exam(key, tuple(sorted(newest_first, key=_rank)), tuple(copies))
+
+
+def _recency(image: ImageInfo) -> tuple[datetime, int, int]:
+    return image.taken or datetime.min, image.series_number, image.instance_number
+
+
+def _rank(image: ImageInfo) -> tuple[int, int, bool, int]:
+    position = (image.side, image.view)
+    slot = _SLOTS.index(position) if position in _SLOTS else len(_SLOTS)
+    return slot, list(Kind).index(image.kind), image.refusal is not None, len(image.modifiers)

@@ -1,0 +1,45 @@
+"""Opening an input file, on disk or inside a ZIP, and the limits on its size."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+from zipfile import BadZipFile, ZipFile
+
+from msvcl_core.errors import UnreadableImage
+
+MAX_PIXELS = 120_000_000  # the finest detectors give 28 million, and scanned films 40 million
+MAX_UNPACKED_BYTES = 32 << 30  # a tomosynthesis exam with two priors takes about 10 GiB
+MAX_ZIP_MEMBERS = 100_000
+
+
+def require_pixel_limit(rows: int, columns: int) -> None:
+    if rows * columns == 0:
+        raise UnreadableImage("The header gives the image no size. Export it again.")
+    if rows * columns > MAX_PIXELS:
+        raise UnreadableImage(
+            f"The header claims {columns} × {rows} pixels, past the limit of {MAX_PIXELS // 10**6} million. "
+            "Export the image again."
+        )
+
+
+@contextmanager
+def explaining_read_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UnreadableImage(f"The file cannot be read: {error.strerror or error}.") from error
+    except (BadZipFile, zlib.error, EOFError, KeyError, UnicodeDecodeError, NotImplementedError) as error:
+        raise UnreadableImage("The ZIP is damaged or unsupported. Unpack it, or copy it again.") from error
+
+
+@contextmanager
+def open_input(path: Path, zipped: tuple[Path, str] | None = None) -> Iterator[IO[bytes]]:
+    with explaining_read_errors():
+        if zipped is None:
+            with path.open("rb") as stream:
+                yield stream
+        else:
+            with ZipFile(zipped[0]) as archive, archive.open(zipped[1]) as stream:
+                yield stream

@@ -1,0 +1,56 @@
+"""PNG and JPEG files."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from PIL import Image
+
+from msvcl_core.errors import UnreadableImage
+from msvcl_core.exam.image import ImageInfo
+from msvcl_core.files import MAX_PIXELS, require_pixel_limit
+
+if TYPE_CHECKING:
+    from msvcl_core.dicom.display import Pixels
+
+
+def describe_picture(stream: IO[bytes], path: Path, zipped: tuple[Path, str] | None) -> ImageInfo:
+    """Nothing says whose it is, so it is an exam of its own until a table says otherwise."""
+    with _open(stream) as picture:
+        return ImageInfo(
+            path=path,
+            zipped=zipped,
+            uid=str(path),
+            patient=str(path),
+            rows=picture.height,
+            columns=picture.width,
+            lossy=picture.format != "PNG",
+        )
+
+
+def decode_picture(stream: IO[bytes]) -> "Pixels":
+    import numpy as np
+
+    from msvcl_core.dicom.display import Pixels, fitted_window
+
+    with _open(stream) as picture:
+        deep = picture.mode.startswith("I")
+        values = np.array(picture, np.uint16) if deep else np.array(picture.convert("L"))
+    levels = np.arange(1 << 8 * values.itemsize, dtype=np.float32)
+    return Pixels(values=values, levels=levels, windows=(fitted_window(values, levels),))
+
+
+@contextmanager
+def _open(stream: IO[bytes]) -> Iterator[Image.Image]:
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(stream, formats=("PNG", "JPEG")) as picture:
+            require_pixel_limit(picture.height, picture.width)
+            yield picture
+    except Image.DecompressionBombError as error:
+        raise UnreadableImage(
+            f"The picture is past the limit of {MAX_PIXELS // 10**6} million pixels."
+        ) from error
+    except (OSError, SyntaxError, ValueError) as error:
+        raise UnreadableImage("The picture is damaged or cut off. Export or copy it again.") from error

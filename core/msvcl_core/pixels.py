@@ -1,0 +1,26 @@
+"""An image's pixels, whatever its file format."""
+
+from msvcl_core.dicom.decode import decode
+from msvcl_core.dicom.display import Curve, Pixels, Window
+from msvcl_core.dicom.elements import looks_like_dicom, read_dicom
+from msvcl_core.errors import UnreadableImage
+from msvcl_core.exam.image import ImageInfo
+from msvcl_core.files import open_input
+
+__all__ = ["Curve", "Pixels", "Window", "read_pixels"]
+
+
+def read_pixels(info: ImageInfo, frame: int = 0) -> Pixels:
+    """Decodes in this process. A codec can crash on a damaged file: `DecoderPool` survives that."""
+    with open_input(info.path, info.zipped) as stream:
+        start = stream.read(132)
+        if looks_like_dicom(start):
+            file = read_dicom(stream, start)
+            pixels = decode(file, frame)
+        else:
+            from msvcl_core.pictures import decode_picture
+
+            pixels = decode_picture(stream)
+    if pixels.values.shape != (info.rows, info.columns):
+        raise UnreadableImage("The file has changed since it was listed. Open it again.")
+    return pixels
