@@ -11,7 +11,7 @@ __all__ = ["Curve", "Pixels", "Window", "read_pixels"]
 
 
 def read_pixels(info: ImageInfo, frame: int = 0) -> Pixels:
-    """Decodes in this process. A codec can crash on a damaged file: `DecoderPool` survives that."""
+    """Raises UnreadableImage. Threads decode in parallel, and a codec that crashes costs only this image."""
     with open_input(info.path, info.zipped) as stream:
         start = stream.read(132)
         if looks_like_dicom(start):

@@ -1,18 +1,20 @@
 """A frame's stored values, from any transfer syntax."""
 
-import struct
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
 
 from msvcl_core.dicom import tags
+from msvcl_core.dicom.decoders import decompress
 from msvcl_core.dicom.display import Codes
 from msvcl_core.dicom.elements import UNDEFINED, DicomFile, Elements
 from msvcl_core.errors import UnreadableImage
 from msvcl_core.files import require_pixel_limit
 
 CUT_OFF = "The file ends inside its pixel data. Export or copy it again."
+_CODESTREAMS = (b"\xff\xd8\xff", b"\xff\x4f\xff\x51", b"\0\0\0\x0cjP")  # JPEG, JPEG 2000, JP2
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,7 @@ def read_layout(elements: Elements) -> Layout:
 def read_frame(file: DicomFile, layout: Layout, frame: int) -> Codes:
     """Grey values from 0 up: signed ones are shifted by half their range."""
     if file.pixels_length == UNDEFINED:
-        from msvcl_core.dicom.compressed import decompress  # loading the codecs takes 0.2 s
-
-        values = decompress(file, layout, _compressed_frame(file, layout, frame))
+        values = decompress(file.syntax, _compressed_frame(file, layout, frame), _decoder_options(layout))
     else:
         values = _native_frame(file, layout, frame)
     values = values.view(f"u{values.itemsize}")
@@ -98,25 +98,46 @@ def _native_frame(file: DicomFile, layout: Layout, frame: int) -> np.ndarray:
     return values.reshape(layout.rows, layout.columns, 3)
 
 
+def _decoder_options(layout: Layout) -> dict[str, Any]:
+    return {
+        "rows": layout.rows,
+        "columns": layout.columns,
+        "number_of_frames": 1,
+        "samples_per_pixel": layout.samples,
+        "planar_configuration": int(layout.planar),
+        "bits_allocated": layout.bits_allocated,
+        "bits_stored": layout.bits_stored,
+        "pixel_representation": int(layout.signed),
+        "photometric_interpretation": layout.photometric,
+    }
+
+
 def _compressed_frame(file: DicomFile, layout: Layout, frame: int) -> bytes:
-    from pydicom.encaps import get_frame
+    """PS3.5 A.4. A frame may lie in several fragments, and then only its first begins as a codestream."""
+    fragments = _fragments(file)[1:]  # the first is the table of offsets, which may be empty
+    if len(fragments) == layout.frames or layout.frames == 1:
+        starts = list(range(layout.frames))
+    else:
+        starts = [index for index, (_, _, head) in enumerate(fragments) if head.startswith(_CODESTREAMS)]
+    if len(starts) != layout.frames or not fragments:
+        raise UnreadableImage("The compressed pixel data is damaged. Export the image again.")
+    parts = []
+    for at, length, _ in fragments[starts[frame] : [*starts, len(fragments)][frame + 1]]:
+        file.stream.seek(at)
+        parts.append(file.stream.read(length))
+    return b"".join(parts)
 
-    _require_whole_fragments(file)
-    file.stream.seek(file.pixels_at or 0)
-    try:
-        return get_frame(file.stream, frame, number_of_frames=layout.frames)  # type: ignore[arg-type]
-    except (ValueError, struct.error) as error:
-        raise UnreadableImage("The compressed pixel data is damaged. Export the image again.") from error
 
-
-def _require_whole_fragments(file: DicomFile) -> None:
-    """A codec may decode half a stream without complaint, and give half a breast."""
-    at = file.pixels_at or 0
+def _fragments(file: DicomFile) -> list[tuple[int, int, bytes]]:
+    """Position, length and first bytes. All must be there: a codec may decode half without complaint."""
+    at, fragments = file.pixels_at or 0, list[tuple[int, int, bytes]]()
     while True:
         file.stream.seek(at)
-        head = file.stream.read(8)
-        if head[:4] == b"\xfe\xff\xdd\xe0":
-            return
-        if len(head) < 8 or head[:4] != b"\xfe\xff\x00\xe0":
+        head = file.stream.read(16)
+        if head.startswith(b"\xfe\xff\xdd\xe0"):
+            return fragments
+        if len(head) < 8 or not head.startswith(b"\xfe\xff\x00\xe0"):
             raise UnreadableImage(CUT_OFF)
-        at += 8 + int.from_bytes(head[4:], "little")
+        length = int.from_bytes(head[4:8], "little")
+        fragments.append((at + 8, length, head[8:]))
+        at += 8 + length

@@ -1,0 +1,52 @@
+"""The child process of `decoders`: compressed frames in, arrays or reasons out."""
+
+import os
+import pickle
+import signal
+import struct
+import sys
+from typing import Any
+
+import numpy as np
+from pydicom.encaps import encapsulate
+from pydicom.pixels import get_decoder
+from pydicom.uid import UID
+
+_JPEG_FRAME_MARKERS = {*range(0xC0, 0xD0), 0xF7} - {0xC4, 0xC8, 0xCC}
+
+
+def serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # codecs print
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        pickle.dump(_decompress(*pickle.load(sys.stdin.buffer)), replies, 5)
+        replies.flush()
+
+
+def _decompress(syntax: str, frame: bytes, options: dict[str, Any]) -> np.ndarray | str:
+    try:
+        # A codec allocates what its own header says, so that must be the size that passed the limit.
+        if _coded_size(frame) not in (None, (options["rows"], options["columns"])):
+            return "The compressed picture has another size than the header says. Export the image again."
+        values, _ = get_decoder(UID(syntax)).as_array(encapsulate([frame]), raw=True, **options)
+    except Exception:  # each codec has its own
+        return f"Cannot decode the pixel data ({UID(syntax).name}). Export the image uncompressed."
+    return np.require(values, requirements="CW")
+
+
+def _coded_size(frame: bytes) -> tuple[int, int] | None:
+    """Rows and columns from a JPEG or JPEG-LS frame header, or from JPEG 2000's SIZ."""
+    if frame.startswith(b"\xff\xd8"):
+        at = 2
+        while frame[at + 1] not in _JPEG_FRAME_MARKERS:
+            at += 1 if frame[at + 1] == 0xFF else 2 + int.from_bytes(frame[at + 2 : at + 4])
+        return struct.unpack_from(">HH", frame, at + 5)
+    if (at := frame.find(b"\xff\x4f\xff\x51", 0, 4096)) >= 0:
+        right, bottom, left, top = struct.unpack_from(">4L", frame, at + 8)
+        return bottom - top, right - left
+    return None
+
+
+if __name__ == "__main__":
+    serve()
