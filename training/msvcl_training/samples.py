@@ -1,12 +1,14 @@
 """One image of a data set, with its labels."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
 from msvcl_core.exam.findings import DensityCategory
 from msvcl_core.exam.geometry import Box
-from msvcl_core.exam.image import ImageInfo
+from msvcl_core.exam.image import ImageInfo, View
 
 
 class Split(StrEnum):
@@ -34,3 +36,17 @@ class Sample:
     masses: tuple[LabelledMass, ...] = ()
     density: DensityCategory | None = None
     landmarks: Path | None = None  # a PNG as large as the image: 1 on the muscle, 2 on the nipple
+
+    @property
+    def lesions(self) -> set[str]:
+        return {mass.lesion for mass in self.masses if mass.lesion}
+
+
+def view_pairs(samples: Iterable[Sample]) -> list[tuple[Sample, Sample]]:
+    """The CC and MLO image of each breast that has both. Of a repeated view, the last counts."""
+    breasts: defaultdict[object, dict[View | None, Sample]] = defaultdict(dict)
+    for sample in samples:
+        image = sample.image
+        if image.side:
+            breasts[image.patient, image.study, image.side][image.view] = sample
+    return [(of[View.CC], of[View.MLO]) for of in breasts.values() if View.CC in of and View.MLO in of]

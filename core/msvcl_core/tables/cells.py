@@ -44,9 +44,15 @@ def parse_number(text: str, decimal: str | None) -> float:
     return value
 
 
+def whole(text: str) -> str:
+    """Without the `.0` that a spreadsheet adds to a whole number."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", text)
+
+
 def word(text: str) -> str:
-    """Without case, spaces, punctuation, or the `.0` that a spreadsheet adds to a whole number."""
-    return re.sub(r"[\W_]", "", re.sub(r"^(\d+)[.,]0+$", r"\1", text).casefold())
+    """Without letter case, spaces and punctuation. A number keeps its own: 2.3 is not 2-3."""
+    text = whole(text).casefold()
+    return text.replace("–", "-") if re.fullmatch(r"[\d.,–-]+", text) else re.sub(r"[\W_]", "", text)
 
 
 def one_of(spellings: Mapping[T, str], advice: str) -> Callable[[str], T]:

@@ -10,7 +10,6 @@ from msvcl_core.tables.paths import FileFinder
 from msvcl_core.tables.sheet import Row, read_sheet
 
 IMAGE_TABLE = "images.csv"
-PIXEL_MM = (0.01, 2.0)  # outside this, the unit is wrong
 
 _SPACING = ("row_mm", "col_mm")
 _OPTIONAL = ("patient", "study", "side", "view", "domain", "density", "annotated", "split", "landmarks")
@@ -59,11 +58,9 @@ class ImageRow:
     def over(self, header: ImageInfo) -> ImageInfo:
         """The image as the table describes it, with the header supplying the rest."""
         return replace(
-            header,
+            header.placed(self.side or header.side, self.view or header.view),
             patient=self.patient or header.patient,
             study=self.study or header.study,
-            side=self.side or header.side,
-            view=self.view or header.view,
             vendor=self.domain or header.vendor,
             spacing=self.spacing or header.spacing,
         )
@@ -102,10 +99,7 @@ def _spacing(row: Row) -> Spacing | None:
         row.problems.append("Only one of row_mm and col_mm is filled in. Give both.")
     if row_mm is None or col_mm is None:
         return None
-    low, high = PIXEL_MM
-    if not (low <= row_mm <= high and low <= col_mm <= high):
-        row.problems.append(
-            f"A pixel of {row_mm:g} × {col_mm:g} mm is not plausible. Give millimetres, {low:g} to {high:g}."
-        )
+    if min(row_mm, col_mm) <= 0:
+        row.problems.append(f"A pixel cannot measure {row_mm:g} × {col_mm:g} mm. Correct row_mm and col_mm.")
         return None
     return Spacing(row_mm, col_mm)

@@ -48,7 +48,7 @@ def read_sheet(
     path: Path, *, required: Sequence[str], optional: Sequence[str], numeric: Sequence[str]
 ) -> list[Row]:
     """The rows under the header, which is the first row that names every required column."""
-    text = _read_text(path)
+    text = read_text(path)
     try:
         separator, header_row, header = _find_header(path, text, required)
         columns = _columns(path, header, [*required, *optional])
@@ -68,7 +68,7 @@ def read_sheet(
     return rows
 
 
-def _read_text(path: Path) -> str:
+def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UserError(f"{path} is larger than {MAX_BYTES >> 20} MiB. Split it into several data sets.")

@@ -1,0 +1,1 @@
+"""Data sets: reading, checking and splitting them. docs/data-format.md describes the files."""

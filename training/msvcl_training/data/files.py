@@ -1,0 +1,80 @@
+"""Sorts the paths that a user gives into tables, box files and loose images."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msvcl_core.tables.images import IMAGE_TABLE
+from msvcl_core.tables.paths import FileFinder
+from msvcl_training.data.problems import Place, Problems
+
+MASS_TABLE = "masses.csv"
+COCO_FILE = "masses.json"
+PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg"}
+
+_TABLE_SUFFIXES = {".csv", ".tsv"}
+_NO_IMAGE_SUFFIXES = {
+    *(".csv", ".tsv", ".json", ".jsonl", ".txt", ".md", ".xlsx", ".xls", ".ods", ".pdf", ".html", ".xml"),
+    *(".ini", ".db", ".log", ".zip", ".npy", ".npz", ".pt", ".safetensors"),
+}
+
+
+@dataclass
+class DataFiles:
+    """Each file is there once, under its real path."""
+
+    tables: dict[Path, Path] = field(default_factory=dict)
+    boxes: dict[Path, Path] = field(default_factory=dict)
+    loose: dict[Path, tuple[Path, Path]] = field(default_factory=dict)  # the file, and its data set's folder
+
+    def add_labels(self, file: Path) -> None:
+        """A table or box file, with its partner if that lies beside it."""
+        beside = FileFinder(file.parent)
+        if file.suffix.lower() == ".json" or file.name.lower() == MASS_TABLE:
+            table, boxes = beside.find(IMAGE_TABLE), [file]
+        else:
+            table, boxes = file, [beside.find(MASS_TABLE), beside.find(COCO_FILE)]
+        if table.is_file():
+            self.tables.setdefault(table.resolve(), table)
+        for found in filter(Path.is_file, boxes):
+            self.boxes.setdefault(found.resolve(), found)
+
+
+def sort_files(paths: Iterable[Path], problems: Problems) -> DataFiles:
+    files = DataFiles()
+    for path in paths:
+        if path.is_dir():
+            _add_folder(path, files, problems)
+        elif not path.exists():
+            problems.error(Place(path), "There is no such file or folder. Check the path.")
+        elif path.suffix.lower() in {*_TABLE_SUFFIXES, ".json"}:
+            files.add_labels(path)
+        elif path.suffix.lower() in {".xlsx", ".xls", ".ods"}:
+            problems.error(Place(path), f'This is a workbook. Save it as "CSV UTF-8", named {IMAGE_TABLE}.')
+        else:
+            files.loose.setdefault(path.resolve(), (path, path.parent))
+    return files
+
+
+def _add_folder(root: Path, files: DataFiles, problems: Problems) -> None:
+    def refused(error: OSError) -> None:
+        problems.error(
+            Place(Path(error.filename)), f"It cannot be listed ({error.strerror}). Check its rights."
+        )
+
+    seen: set[Path] = set()
+    for name, folders, names in os.walk(root, onerror=refused, followlinks=True):
+        folder, real = Path(name), Path(name).resolve()
+        if real in seen:  # a link back into the tree
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(child for child in folders if not child.startswith("."))
+        for file in (folder / child for child in sorted(names) if not child.startswith(".")):
+            if file.name.lower() in (IMAGE_TABLE, MASS_TABLE, COCO_FILE):
+                files.add_labels(file)
+            elif file.suffix.lower() not in _NO_IMAGE_SUFFIXES and file.name.upper() != "DICOMDIR":
+                files.loose.setdefault(
+                    file.resolve() if file.is_symlink() else real / file.name, (file, root)
+                )
