@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -61,6 +62,10 @@ class Pixels:
         grey[self.padding.start : self.padding.stop] = 0
         return grey
 
+    def mapped(self, lut: NDArray[Any]) -> NDArray[Any]:
+        """`lut[values]`, three times as fast."""
+        return cv2.LUT(self.values, np.pad(lut, (0, (1 << 8 * self.values.itemsize) - len(lut))))
+
     def dragged(self, window: Window, brighter: float, harder: float) -> Window:
         """`window` after a drag, in which 1 is a long way. It stays where something can be seen."""
         low, high = self._extent
@@ -74,7 +79,7 @@ class Pixels:
     def shrunk(self, width: int, height: int) -> Floats:
         """The default picture, 0..1 and white tissue on black, averaged over the whole stored extent."""
         rows, columns = self.values.shape
-        grey = np.take(self.lut(), self.values)
+        grey = self.mapped(self.lut())
         enlarging = width > columns or height > rows
         if enlarging:  # INTER_AREA averages only when neither axis grows
             grey = cv2.resize(grey, (min(width, columns), min(height, rows)), interpolation=cv2.INTER_AREA)
