@@ -114,8 +114,7 @@ def _table(path: Path, split: str | None, read: Reader) -> Iterator[Entry]:
         if row.problems:
             yield refused(row.path, UnreadableImage(f"Row {row.number} of {path.name}: {row.problems[0]}"))
         elif isinstance(entry, ImageInfo):
-            image = row.over(entry)
-            yield image.placed(image.side, image.view)
+            yield row.over(entry)
         else:
             yield entry
 
