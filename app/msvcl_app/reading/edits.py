@@ -30,10 +30,14 @@ def can_link(first: Mark, second: Mark, images: Mapping[str, ImageInfo]) -> bool
     return one.side is not None and one.side == other.side and {one.view, other.view} == {View.CC, View.MLO}
 
 
-def link(reading: Reading, kept: Lesion, joined: Lesion, ends: tuple[Mark, Mark], listed: list[Lesion]) -> Reading:
+def link(
+    reading: Reading, kept: Lesion, joined: Lesion, ends: tuple[Mark, Mark], listed: list[Lesion]
+) -> Reading:
     """Make one lesion of a mark of `kept` and a mark of `joined`. Former partners stay, on their own."""
     if kept.kind is not joined.kind:
-        raise UserError(f"One is marked as {kept.kind} and the other as {joined.kind}. Make them alike first.")
+        raise UserError(
+            f"One is marked as {kept.kind} and the other as {joined.kind}. Make them alike first."
+        )
     reading = remove(reading, joined)
     numbers = free_numbers(listed)
     for lesion, end in zip((kept, joined), ends, strict=True):

@@ -103,6 +103,7 @@ class Reading:
     signatures: tuple[Signature, ...] = ()
     amending: bool = False
     seen: frozenset[str] = frozenset()  # the images that have been on screen as originals
+    compared: frozenset[str] = frozenset()  # the dates of the priors that have been on screen
     marks_seen: bool = False  # whether the model's output has been on screen
     model: ModelId | None = None  # whose results it was made with, and threshold last used
 

@@ -1,0 +1,19 @@
+"""The log of unexpected errors."""
+
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from traceback import extract_tb
+
+from msvcl_core.home import home
+
+
+def log_error(error: BaseException) -> Path:
+    """Records where the error arose. Its message stays out, since that can quote a name or a file's path."""
+    lines = [f"{datetime.now().astimezone():%Y-%m-%d %H:%M:%S %z} {type(error).__name__}"]
+    for frame in extract_tb(error.__traceback__):
+        lines.append(f"  {'/'.join(Path(frame.filename).parts[-3:])}:{frame.lineno} in {frame.name}")
+    file = home() / "errors.log"
+    with suppress(OSError), file.open("a", encoding="utf-8") as log:
+        log.write("\n".join(lines) + "\n")
+    return file

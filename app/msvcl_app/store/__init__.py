@@ -1,0 +1,1 @@
+"""The SQLite file that keeps headers, the model's results and readings."""

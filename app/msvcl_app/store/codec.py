@@ -1,0 +1,28 @@
+"""Frozen values to JSON and back."""
+
+import json
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+T = TypeVar("T")
+
+
+def to_json(value: object) -> str:
+    # The standard library's writer, unlike pydantic's, keeps file names that are not valid Unicode.
+    return json.dumps(_adapter(type(value)).dump_python(value), default=_plain)
+
+
+def from_json(kind: type[T], text: str) -> T:
+    value: T = _adapter(kind).validate_python(json.loads(text))
+    return value
+
+
+def _plain(value: object) -> object:
+    return sorted(value) if isinstance(value, frozenset) else str(value)
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)

@@ -1,0 +1,91 @@
+"""Headers that have been read before, and those of images that a PACS sent."""
+
+import os
+import pickle
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+from msvcl_app.store.codec import from_json, to_json
+from msvcl_app.store.database import Database
+from msvcl_core.exam.image import Identity, ImageInfo
+from msvcl_core.sources import Entry, read_entry, scan
+
+FileStamp = tuple[int, int] | None
+Listing = dict[str, tuple[FileStamp, ImageInfo]]
+
+# Raise the number when the header reader changes what it finds: listings are then read afresh.
+_RELEASE = " ".join(["1", *(field.name for kind in (ImageInfo, Identity) for field in fields(kind))])
+
+
+def file_stamp(path: Path | str) -> FileStamp:
+    try:
+        status = os.stat(path)  # noqa: PTH116 - a Path costs more than the call
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+class Headers:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def scan(self, root: Path) -> Iterator[Entry]:
+        """Like `sources.scan`, but reads only the files that are new or changed since the last listing."""
+        before = self._load(root)
+        now: Listing = {}
+
+        def read(path: Path) -> Entry:
+            name = str(path)
+            stamp, known = file_stamp(name), before.get(name)
+            if known and known[0] == stamp:
+                now[name] = known
+                return known[1]
+            entry = read_entry(path)
+            if isinstance(entry, ImageInfo):
+                now[name] = stamp, entry
+            return entry
+
+        yield from scan([root], read=read)
+        if now != before:
+            self._database.run(
+                "INSERT OR REPLACE INTO listings VALUES (?, ?, ?)",
+                os.fsencode(root),
+                _RELEASE,
+                pickle.dumps(now),
+            )
+
+    def add_received(self, images: Iterable[ImageInfo]) -> None:
+        """Puts images on the worklist of any window, now or later."""
+        self._database.run_each(
+            "INSERT OR REPLACE INTO received (path, header) VALUES (?, ?)",
+            ((os.fsencode(image.path), to_json(image)) for image in images),
+        )
+
+    def received_after(self, number: int, limit: int) -> list[tuple[int, ImageInfo]]:
+        rows = self._database.run(
+            "SELECT id, header FROM received WHERE id > ? ORDER BY id LIMIT ?", number, limit
+        )
+        return [(each, from_json(ImageInfo, header)) for each, header in rows]
+
+    def _load(self, root: Path) -> Listing:
+        rows = self._database.run(
+            "SELECT headers FROM listings WHERE root = ? AND release = ?", os.fsencode(root), _RELEASE
+        )
+        try:
+            return dict(_HeaderUnpickler(BytesIO(rows[0][0])).load()) if rows else {}
+        except pickle.UnpicklingError:
+            return {}
+
+
+class _HeaderUnpickler(pickle.Unpickler):
+    """Pickle loads several times faster than JSON. This one builds header values, and runs nothing else."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        if module in (ImageInfo.__module__, "datetime", Path.__module__) and name.isidentifier():
+            found = super().find_class(module, name)
+            if isinstance(found, type):
+                return found
+        raise pickle.UnpicklingError(f"{module}.{name} is no part of a header")

@@ -1,0 +1,20 @@
+"""Everything that the workstation remembers about exams. Threads and processes may share it."""
+
+from msvcl_app.store.database import Database
+from msvcl_app.store.headers import Headers
+from msvcl_app.store.readings import Readings
+from msvcl_app.store.results import Results
+from msvcl_core.home import home
+
+STORE_FILE = "readings.sqlite"
+
+
+class Store:
+    def __init__(self) -> None:
+        self._database = Database(home() / STORE_FILE)
+        self.headers = Headers(self._database)
+        self.results = Results(self._database)
+        self.readings = Readings(self._database)
+
+    def close(self) -> None:
+        self._database.close()

@@ -1,0 +1,1 @@
+"""The process that runs the model, and the window's side of it."""
