@@ -38,6 +38,11 @@ class Sample:
     landmarks: Path | None = None  # a PNG as large as the image: 1 on the muscle, 2 on the nipple
 
     @property
+    def labelled(self) -> bool:
+        """Whether it has anything to score a model against."""
+        return self.annotated or self.density is not None
+
+    @property
     def lesions(self) -> set[str]:
         return {mass.lesion for mass in self.masses if mass.lesion}
 

@@ -41,6 +41,7 @@ parse_split = one_of(
 class ImageRow:
     """What is empty or None here, the table leaves to the file's header."""
 
+    folder: Path  # of the table
     number: int  # as the spreadsheet shows it
     path: Path
     patient: str = ""
@@ -57,10 +58,11 @@ class ImageRow:
 
     def over(self, header: ImageInfo) -> ImageInfo:
         """The image as the table describes it, with the header supplying the rest."""
+        own_study = f"{self.folder}|{self.study}"  # two tables may both have a patient 1
         return replace(
             header.placed(self.side or header.side, self.view or header.view),
             patient=self.patient or header.patient,
-            study=self.study or header.study,
+            study=own_study if self.study or not header.study else header.study,
             vendor=self.domain or header.vendor,
             spacing=self.spacing or header.spacing,
         )
@@ -68,15 +70,16 @@ class ImageRow:
 
 def read_image_table(path: Path) -> list[ImageRow]:
     """Raises UserError if the file is no such table. A bad cell only adds to its row's problems."""
-    files = FileFinder(path.parent)
+    files, folder = FileFinder(path.parent), path.parent.resolve()
     rows = read_sheet(path, required=["path"], optional=_OPTIONAL + _SPACING, numeric=_SPACING)
-    return [_image_row(row, files) for row in rows]
+    return [_image_row(row, files, folder) for row in rows]
 
 
-def _image_row(row: Row, files: FileFinder) -> ImageRow:
+def _image_row(row: Row, files: FileFinder, folder: Path) -> ImageRow:
     if not row.text("path"):
         row.problems.append("path is empty. Name the image's file, or delete the row.")
     return ImageRow(
+        folder=folder,
         number=row.number,
         path=files.find(row.text("path")),
         patient=row.text("patient").casefold(),

@@ -81,7 +81,7 @@ def read_text(path: Path) -> str:
 
 def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    return enumerate(([cell.strip() for cell in cells] for cells in reader), 1)
+    return enumerate(([cell.strip().strip("\0") for cell in cells] for cells in reader), 1)
 
 
 def _key(name: str) -> str:

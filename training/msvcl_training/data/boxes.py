@@ -64,6 +64,7 @@ def _attach(label: BoxLabel, entry: Entry, problems: Problems) -> None:
     image, box = entry.image, label.mass.box
     width, height = label.drawn_on or (image.columns, image.rows)
     size = f"{image.columns} × {image.rows} pixels"
+    fault: str | None
     if abs(width * image.rows / image.columns - height) > 0.01 * abs(height):
         fault = (
             f"was drawn on {width:g} × {height:g} pixels, but {image.path.name} has {size}. Export it again."

@@ -48,6 +48,8 @@ def check_image(entry: Entry, problems: Problems) -> bool:
     """Whether a model can learn from this image."""
     image, header = entry.image, entry.header
     entry.image = replace(image, vendor=image.vendor or UNKNOWN_VENDOR)
+    if entry.bad_cells:
+        return False
     if refusal := image.refusal:
         # Spacing is the table's to give, so someone who labelled the image can put it right.
         fixable = not image.unsuitable and (image.spacing is None or isinstance(refusal, UnreadableImage))
@@ -94,7 +96,9 @@ def check_lesions(entries: list[Entry], problems: Problems) -> None:
 
 def check_coverage(entries: list[Entry], problems: Problems) -> None:
     """Gaps that are legal, but that a site seldom means."""
-    for table, rows in grouped((e for e in entries if e.listed), lambda e: e.place.file).items():
+    for table, rows in grouped(
+        (e for e in entries if e.listed and not e.bad_cells), lambda e: e.place.file
+    ).items():
         gaps = {
             "have no vendor, so they count as one style. Fill in domain.": sum(
                 e.image.vendor == UNKNOWN_VENDOR for e in rows

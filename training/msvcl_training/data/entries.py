@@ -27,6 +27,7 @@ class Entry:
     source: str
     named: str = ""  # the patient, where a table names one
     listed: bool = False
+    bad_cells: bool = False  # already reported, so what follows from them is not
     split: Split | None = None
     annotated: bool | None = None
     density: DensityCategory | None = None
@@ -130,6 +131,7 @@ class Entries:
             source=source,
             named=row.patient,
             listed=True,
+            bad_cells=bool(row.problems),
             split=Split(row.split) if row.split else None,
             annotated=row.annotated,
             density=row.density,

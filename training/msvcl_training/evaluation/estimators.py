@@ -23,19 +23,22 @@ class Patients:
     def __init__(self, keys: Iterable[str]) -> None:
         self._index: Mapping[str, int] = {key: n for n, key in enumerate(dict.fromkeys(keys))}
 
+    def __len__(self) -> int:
+        return len(self._index)
+
     def value(self, figure: Figure) -> float | None:
-        value = float(figure(np.ones((1, len(self._index))))[0])
+        value = float(figure(np.ones((1, len(self))))[0])
         return None if np.isnan(value) else value
 
     def draws(self, seed: int = 0) -> list[Array]:
         """Patients drawn with replacement, in batches."""
-        random, n = np.random.default_rng(seed), len(self._index)
+        random, n = np.random.default_rng(seed), len(self)
         batches = range(DRAWS // _DRAWS_AT_ONCE if n > 1 else 0)
         return [random.multinomial(n, [1 / n] * n, _DRAWS_AT_ONCE).astype(np.float32) for _ in batches]
 
     def total(self, records: Iterable[tuple[str, float]]) -> Figure:
         who, values = self._columns(records, 1)
-        each = np.bincount(who, values, len(self._index))
+        each = np.bincount(who, values, len(self))
         return lambda counts: counts @ each
 
     def mean(self, records: Iterable[tuple[str, float]]) -> Figure:

@@ -26,11 +26,15 @@ def score(samples: Iterable[Sample], results: Iterable[ImageResult]) -> Scores:
     """One result for each sample, in order. Without any true mass, `detection` is empty."""
     cases = [Case(sample, result) for sample, result in zip(samples, results, strict=True)]
     patients = Patients(map(_who, cases))
-    scores: Scores = {
-        task: {name: f if isinstance(f, int) else patients.value(f) for name, f in named.items()}
-        for task, named in figures(cases, patients).items()
-    }
+    scores = values(figures(cases, patients), patients)
     return scores if scores["detection"]["masses"] else scores | {"detection": {}}
+
+
+def values(tasks: dict[str, Figures], patients: Patients) -> Scores:
+    return {
+        task: {name: f if isinstance(f, int) else patients.value(f) for name, f in named.items()}
+        for task, named in tasks.items()
+    }
 
 
 def figures(cases: Sequence[Case], patients: Patients) -> dict[str, Figures]:

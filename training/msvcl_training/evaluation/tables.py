@@ -1,0 +1,175 @@
+"""An evaluation's figures as tables of text, for the terminal, the report and the model card alike."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from msvcl_training.evaluation.record import Json
+
+
+@dataclass(frozen=True)
+class Cell:
+    value: str
+    interval: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.value} ({self.interval})" if self.interval else self.value
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    note: str
+    columns: list[str]
+    rows: list[tuple[str, list[Cell]]]
+
+
+@dataclass(frozen=True)
+class _Layout:
+    title: str
+    note: str
+    task: str
+    columns: Mapping[str, str]  # by figure; the first is a count
+
+    def filled(self, groups: Iterable[tuple[str, Json]]) -> Table:
+        """Without the rows and columns that would be empty."""
+        rows = [
+            (name, group) for name, group in groups if any(self._has(group, key) for key in self._figures)
+        ]
+        count = next(iter(self.columns))
+        keys = [count, *(key for key in self._figures if any(self._has(group, key) for _, group in rows))]
+        cells = [(name, [_cell(group, self.task, key) for key in keys]) for name, group in rows]
+        return Table(self.title, self.note, [self.columns[key] for key in keys], cells)
+
+    @property
+    def _figures(self) -> list[str]:
+        return list(self.columns)[1:]
+
+    def _has(self, group: Json, key: str) -> bool:
+        return group["scores"][self.task].get(key) is not None
+
+
+_FOUND = {
+    "masses": "Masses",
+    "shown_sensitivity": "Masses found",
+    "shown_sensitivity_malignant": "Cancers found",
+}
+_BY_GROUP = (
+    _Layout(
+        "Detection",
+        "The share of masses hit at a given number of false marks per image. A mark hits at IoU 0.2.",
+        "detection",
+        {
+            "masses": "Masses",
+            "sensitivity@0.25": "At 0.25",
+            "sensitivity@0.5": "At 0.5",
+            "sensitivity@1": "At 1",
+            "ap50": "AP50",
+        },
+    ),
+    _Layout(
+        "Marks shown by default",
+        "What a reader sees at the model's own threshold.",
+        "detection",
+        {"images": "Images"}
+        | {key: title for key, title in _FOUND.items() if key != "masses"}
+        | {"shown_false_per_image": "False per image", "shown_per_mass_free_image": "Per mass-free image"},
+    ),
+    _Layout(
+        "Matching CC and MLO",
+        "Over pairs of shown marks with a true mass among them. The naive rule links the two best marks.",
+        "matching",
+        {
+            "pairs": "Pairs",
+            "accuracy": "Accuracy",
+            "naive_accuracy": "Naive rule",
+            "precision": "Precision",
+            "lesions_linked": "Lesions linked",
+        },
+    ),
+    _Layout(
+        "BI-RADS and malignancy",
+        "Of the masses that were found. The three groups are 2-3, 4 and 5.",
+        "birads",
+        {
+            "masses": "Masses",
+            "accuracy_3_groups": "Three groups",
+            "majority": "Commonest group",
+            "kappa": "Weighted kappa",
+            "malignancy_auc": "Malignancy AUC",
+        },
+    ),
+    _Layout(
+        "Density",
+        "Dense is C or D.",
+        "density",
+        {
+            "images": "Images",
+            "accuracy_dense": "Dense or not",
+            "majority_dense": "Commoner class",
+            "accuracy_4": "A to D",
+            "kappa": "Weighted kappa",
+        },
+    ),
+)
+_BY_SIZE = _Layout("By mass size", "Shown marks, by the longer side of the true box.", "detection", _FOUND)
+_BY_DENSITY = _Layout(
+    "By breast density",
+    "Shown marks, by the labelled density.",
+    "detection",
+    _FOUND | {"shown_false_per_image": "False per image"},
+)
+
+
+def tables(record: Json) -> list[Table]:
+    filled = [layout.filled(_groups(record)) for layout in _BY_GROUP]
+    filled += [_BY_SIZE.filled(record["by_size"].items()), _BY_DENSITY.filled(record["by_density"].items())]
+    return [table for table in filled if table.rows]
+
+
+def scope(record: Json) -> str:
+    overall, refused = record["overall"], len(record["not_analysed"])
+    return (
+        f"{overall['images']} images of {overall['patients']} patients ({', '.join(record['splits'])}). "
+        + (f"{refused} could not be analysed, and count as misses. " if refused else "")
+        + "Ranges are 95% intervals, from drawing patients with replacement."
+    )
+
+
+def markdown_tables(record: Json, level: int = 3) -> str:
+    """For a model card. `level` is that of each table's heading."""
+    parts = [scope(record)]
+    for table in tables(record):
+        rows = [["", *table.columns], ["---", *["---:"] * len(table.columns)]]
+        rows += [[_plain(name), *map(str, cells)] for name, cells in table.rows]
+        parts += [
+            f"{'#' * level} {table.title}",
+            table.note,
+            "\n".join(f"| {' | '.join(row)} |" for row in rows),
+        ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _groups(record: Json) -> list[tuple[str, Json]]:
+    """Leaves out a breakdown that would only repeat other rows."""
+    sets, vendors = record["data_sets"], record["vendors"]
+    groups = [("All", record["overall"]), *(sets.items() if len(sets) > 1 else ())]
+    if len(record["by_training"]) > 1 and len(vendors) > 2:
+        groups += [(f"{name.capitalize()} vendors", group) for name, group in record["by_training"].items()]
+    return groups + [(f"{name} ({'seen' if g['seen'] else 'unseen'})", g) for name, g in vendors.items()]
+
+
+def _cell(group: Json, task: str, key: str) -> Cell:
+    value, limits = group["scores"][task][key], group["intervals"][task].get(key)
+    if value is None:
+        return Cell("–")
+    if isinstance(value, int):
+        return Cell(str(value))
+    if not limits or limits[0] == limits[1]:  # every draw alike says nothing about the uncertainty
+        return Cell(f"{value:.2f}")
+    return Cell(f"{value:.2f}", (" to " if limits[0] < 0 else "–").join(f"{limit:.2f}" for limit in limits))
+
+
+def _plain(name: str) -> str:
+    """A user's text stays text in Markdown."""
+    return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(name.split()))
