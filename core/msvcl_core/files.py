@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO
 from zipfile import BadZipFile, ZipFile
 
@@ -43,3 +43,18 @@ def open_input(path: Path, zipped: tuple[Path, str] | None = None) -> Iterator[I
         else:
             with ZipFile(zipped[0]) as archive, archive.open(zipped[1]) as stream:
                 yield stream
+
+
+def member_path(archive: Path, name: str) -> Path:
+    """What stands for a ZIP's member in lists and results. It never points outside the ZIP."""
+    parts = PurePosixPath(name.replace("\\", "/").replace(":", "_").lstrip("/")).parts
+    return archive.joinpath(*("__" if part == ".." else part for part in parts))
+
+
+def find_zipped(path: Path) -> tuple[Path, str] | None:
+    """The ZIP and member that a path stands for, if it stands for one."""
+    archive = next((parent for parent in path.parents if parent.is_file()), None)
+    if archive is None:
+        return None
+    with explaining_read_errors(), ZipFile(archive) as opened:
+        return next(((archive, n) for n in opened.namelist() if member_path(archive, n) == path), None)

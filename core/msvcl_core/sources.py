@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO
 from zipfile import ZipFile, ZipInfo
 
@@ -15,6 +15,7 @@ from msvcl_core.files import (
     MAX_UNPACKED_BYTES,
     MAX_ZIP_MEMBERS,
     explaining_read_errors,
+    member_path,
     open_input,
     require_pixel_limit,
 )
@@ -146,8 +147,7 @@ def _zip(path: Path) -> Iterator[Entry]:
 
 
 def _member(archive: ZipFile, archive_path: Path, member: ZipInfo) -> Entry:
-    parts = PurePosixPath(member.filename.replace("\\", "/").replace(":", "_").lstrip("/")).parts
-    path = archive_path.joinpath(*("__" if part == ".." else part for part in parts))
+    path = member_path(archive_path, member.filename)
     try:
         with explaining_read_errors(), archive.open(member) as stream:
             return _header(stream, path, (archive_path, member.filename))

@@ -10,12 +10,12 @@ from pydicom.uid import ExplicitVRLittleEndian, generate_uid
 
 from msvcl_app.demo.anatomy import draw_view
 from msvcl_core.dicom import classes
+from msvcl_core.dicom.codes import BREAST, VIEWS
 from msvcl_core.dicom.header import PHANTOM_MODEL, PRODUCT
 from msvcl_core.exam.image import Side, View
 
 SPACING_MM = 0.14
 
-_VIEW_CODES = {View.CC: ("399162004", "cranio-caudal"), View.MLO: ("399368009", "medio-lateral oblique")}
 _AXES = {"RCC": "P\\L", "LCC": "A\\R", "RMLO": "P\\FL", "LMLO": "A\\FR"}
 
 
@@ -38,7 +38,7 @@ def write_phantom(
 
     folder.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor() as threads:
-        return list(threads.map(write, product(_VIEW_CODES, Side)))
+        return list(threads.map(write, product((View.CC, View.MLO), Side)))
 
 
 def _dataset(side: Side, view: View, spacing_mm: float, exam: str) -> Dataset:
@@ -75,11 +75,11 @@ def _dataset(side: Side, view: View, spacing_mm: float, exam: str) -> Dataset:
             "PresentationIntentType": "FOR PRESENTATION",
             "ImageLaterality": side.value,
             "ViewPosition": view.value,
-            "ViewCodeSequence": [_code(*_VIEW_CODES[view])],
+            "ViewCodeSequence": [VIEWS[view].item()],
             "PatientOrientation": _AXES[side + view],
             "BodyPartExamined": "BREAST",
             "OrganExposed": "BREAST",
-            "AnatomicRegionSequence": [_code("76752008", "Breast")],
+            "AnatomicRegionSequence": [BREAST.item()],
             "AcquisitionContextSequence": [],
             "PositionerType": "MAMMOGRAPHIC",
             "DetectorType": "",
@@ -99,9 +99,3 @@ def _dataset(side: Side, view: View, spacing_mm: float, exam: str) -> Dataset:
     )
     dataset.ViewCodeSequence[0].ViewModifierCodeSequence = []
     return dataset
-
-
-def _code(value: str, meaning: str) -> Dataset:
-    item = Dataset()
-    item.update({"CodeValue": value, "CodingSchemeDesignator": "SCT", "CodeMeaning": meaning})
-    return item

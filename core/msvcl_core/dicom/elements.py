@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BytesIO
-from typing import IO
+from typing import IO, Any
 
 from msvcl_core.dicom import tags
 from msvcl_core.errors import UnreadableImage
@@ -74,10 +74,14 @@ class Elements:
         numbers = self.numbers(tag)
         return numbers[0] if numbers else default
 
+    def array(self, tag: int, kind: str) -> tuple[Any, ...]:
+        """Binary numbers. `kind` is a format character of `struct`."""
+        raw = self.raw(tag)
+        return struct.unpack_from(f"{self.order}{len(raw) // struct.calcsize('<' + kind)}{kind}", raw)
+
     def shorts(self, tag: int) -> tuple[int, ...]:
         """Unsigned: whether a value is signed depends on other elements, not on its VR."""
-        raw = self.raw(tag)
-        return struct.unpack_from(f"{self.order}{len(raw) // 2}H", raw)
+        return self.array(tag, "H")
 
     def short(self, tag: int, default: int = 0) -> int:
         values = self.shorts(tag)

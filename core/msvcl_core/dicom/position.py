@@ -8,7 +8,7 @@ from msvcl_core.dicom.elements import Elements
 from msvcl_core.exam.image import Side, View
 
 # Each has its SCT code, and the one that SRT and SNM3 share.
-_VIEWS = {
+VIEW_CODES = {
     "CC": ("399162004", "R-10242"),
     "MLO": ("399368009", "R-10226"),
     "ML": ("399260004", "R-10224"),
@@ -22,7 +22,7 @@ _VIEWS = {
     "XCCM": ("399101009", "R-1024B", "Y-X1771"),
     "SPECIMEN": ("127457009", "G-8310"),
 }
-_MODIFIERS = {
+MODIFIER_CODES = {
     "magnified": ("399163009", "R-102D6"),
     "spot": ("399055006", "R-102D7"),
     "implant displaced": ("399209000", "R-102D5"),
@@ -38,14 +38,14 @@ _MODIFIERS = {
     "inframammary fold": ("442593008", "R-40ABE"),
     "axillary tissue": ("442580003", "R-40AB2"),
 }
-_VIEW_OF_CODE = {code: name for name, codes in _VIEWS.items() for code in codes}
-_MODIFIER_OF_CODE = {code: name for name, codes in _MODIFIERS.items() for code in codes}
+_VIEW_OF_CODE = {code: name for name, codes in VIEW_CODES.items() for code in codes}
+_MODIFIER_OF_CODE = {code: name for name, codes in MODIFIER_CODES.items() for code in codes}
 _SIDES = {"R": Side.RIGHT, "L": Side.LEFT, "RIGHT": Side.RIGHT, "LEFT": Side.LEFT}
 _SIDE_WORDS = _SIDES | {"RT": Side.RIGHT, "LT": Side.LEFT}
 _SPELLED = {"CRANIOCAUDAL": "CC", "MEDIOLATERALOBLIQUE": "MLO", "MEDIOLATERAL": "ML", "LATEROMEDIAL": "LM"}
 _MODIFIER_WORDS = {"MAG": "magnified", "MAGNIFICATION": "magnified", "SPOT": "spot"}
 _MODIFIER_LETTERS = {"M": "magnified", "S": "spot", "ID": "implant displaced"}
-_LABEL = re.compile(rf"([LR])??([MS]??[MS]??)({'|'.join(_VIEWS)})(ID)?")  # RCC, LMCC, RMLOID
+_LABEL = re.compile(rf"([LR])??([MS]??[MS]??)({'|'.join(VIEW_CODES)})(ID)?")  # RCC, LMCC, RMLOID
 _DESCRIPTIONS = (
     tags.ViewPosition,
     tags.SeriesDescription,
@@ -81,7 +81,7 @@ def read_position(elements: Elements, shared: Elements) -> Position:
     )
     sides = {_SIDES[side.upper()] for side in stated if side.upper() in _SIDES}
     coded, written = _VIEW_OF_CODE.get(code.text(tags.CodeValue)), elements.text(tags.ViewPosition).upper()
-    views = {view for view in (coded, written) if view in _VIEWS}
+    views = {view for view in (coded, written) if view in VIEW_CODES}
     if coded and coded.startswith("X") and written == "CC":  # units call an exaggerated view CC too
         views = {coded}
     modifier_codes = code.items(tags.ViewModifierCodeSequence) + elements.items(tags.ViewModifierCodeSequence)

@@ -9,8 +9,8 @@ from msvcl_core.errors import UnreadableImage, UnsuitableImage
 from msvcl_core.exam.geometry import Box
 
 MIN_SIDE_PX = 64
-PLAUSIBLE_SPACING_MM = (0.01, 1.0)
-PLAUSIBLE_EXTENT_MM = (20.0, 600.0)
+PLAUSIBLE_SPACING_MM = (0.01, 0.7)
+PLAUSIBLE_EXTENT_MM = (40.0, 600.0)
 
 
 class Side(StrEnum):
@@ -173,7 +173,7 @@ def _implausible(spacing: Spacing, rows: int, columns: int) -> UnreadableImage |
     width, height = columns * spacing.col_mm, rows * spacing.row_mm
     (finest, coarsest), (least, most) = PLAUSIBLE_SPACING_MM, PLAUSIBLE_EXTENT_MM
     pixel_fits = all(finest <= mm <= coarsest for mm in (spacing.row_mm, spacing.col_mm))
-    if pixel_fits and least <= max(width, height) <= most:
+    if pixel_fits and all(least <= mm <= most for mm in (width, height)):
         return None
     return UnreadableImage(
         f"A pixel spacing of {spacing.col_mm:g} × {spacing.row_mm:g} mm is implausible: the image would be "

@@ -1,0 +1,1 @@
+"""`msvcl analyze`: many exams, no window."""

@@ -1,0 +1,38 @@
+"""`--png`: each image with its marks."""
+
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from msvcl_app.batch.words import density_words, mass_words, outcome_words
+from msvcl_app.export.picture import Marking, Thumbnail, with_text_below
+from msvcl_app.reading.wording import INTENDED_USE
+from msvcl_core.errors import UnreadableImage
+from msvcl_core.exam.findings import ImageResult, ModelId
+from msvcl_core.exam.image import ImageInfo
+
+LONGER_SIDE_PX = 1400
+SUFFIX = ".marks.png"  # so that it cannot replace a source image
+
+
+class PngFolder:
+    def __init__(self, folder: Path, model: ModelId) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._folder, self._model = folder, model
+        self._used: Counter[str] = Counter()
+
+    def add(self, image: ImageInfo, result: ImageResult) -> None:
+        with suppress(UnreadableImage):  # its reason is in the results
+            shown = [Marking(mass.box, mass_words(mass)) for mass in result.masses if mass.shown]
+            state = result.reason and f"could not be analysed. {result.reason}"
+            heading = f"{image.label}: {state or outcome_words(result)}"
+            density = f"Density {density_words(result)}. " if result.density else ""
+            footing = f"{density}AI suggestions of {self._model.name} {self._model.version}. {INTENDED_USE}"
+            picture = Thumbnail.of(image, LONGER_SIDE_PX).marked(shown)
+            with_text_below(picture, [heading, footing], 20).save(self._file(image), compress_level=1)
+
+    def _file(self, image: ImageInfo) -> Path:
+        stem = (image.path.stem if image.path.suffix[1:].isalpha() else image.path.name)[:64]
+        self._used[stem.casefold()] += 1
+        count = self._used[stem.casefold()]
+        return self._folder / f"{stem}{f'~{count}' if count > 1 else ''}{SUFFIX}"

@@ -1,0 +1,116 @@
+"""Lists, analyses and writes, one exam after another. Only headers are kept for the whole run."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.text import Text
+
+from msvcl_app.batch.json_file import json_file
+from msvcl_app.batch.terminal import Terminal, printable
+from msvcl_core.analysis.manifest import read_manifest
+from msvcl_core.errors import UserError
+from msvcl_core.exam.findings import ExamResult, ImageResult, Status
+from msvcl_core.exam.grouping import Exam, group_exams
+from msvcl_core.exam.image import ImageInfo
+from msvcl_core.sources import scan
+
+if TYPE_CHECKING:
+    from msvcl_app.batch.png_folder import PngFolder
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    paths: Sequence[Path]
+    model: Path
+    device: str | None = None
+    split: str | None = None
+    min_score: float | None = None
+    json: Path | None = None
+    png: Path | None = None
+    dicom_out: Path | None = None
+
+
+def run(job: Job) -> int:
+    """The exit status. Raises UserError for what makes the whole job impossible."""
+    model = read_manifest(job.model).id
+    console, errors = Console(highlight=False), Console(stderr=True, highlight=False)
+    terminal, export_failed = Terminal(console), False
+    with ExitStack() as stack:
+        add_json: Callable[[ImageResult, int | None], None] = lambda *_: None  # noqa: E731
+        if job.json:
+            add_json = stack.enter_context(json_file(job.json, model))
+        pictures = _pictures(job)
+        if job.dicom_out:
+            job.dicom_out.mkdir(parents=True, exist_ok=True)
+        progress = stack.enter_context(_progress(console if console.is_terminal else errors))
+        entries = list(progress.track(scan(job.paths, job.split), description="Reading headers"))
+        images = [entry for entry in entries if isinstance(entry, ImageInfo)]
+        terminal.fit([entry.path for entry in entries])
+        progress.remove_task(progress.task_ids[0])
+        task = progress.add_task("Analysing", total=len(images))
+        for number, (exam, result) in enumerate(_analysed(job, _exams(images)), 1):
+            terminal.add(result.images)
+            for image, found in zip(exam.images, result.images, strict=True):
+                add_json(found, number)
+                if pictures:
+                    pictures.add(image, found)
+            if job.dicom_out and (problem := _export(exam, result, job.dicom_out)):
+                errors.print(Text(f"No DICOM results: {printable(problem)}", "red"), soft_wrap=True)
+                export_failed = True
+            progress.advance(task, len(exam.images))
+        for entry in entries:
+            if isinstance(entry, ImageResult):
+                terminal.add([entry])
+                add_json(entry, None)
+    terminal.finish(model)
+    if not entries:
+        errors.print(f"No table row has the split {job.split}." if job.split else "There are no files there.")
+    return int(export_failed or terminal.counts[Status.FAILED] > 0 or not terminal.counts[Status.ANALYSED])
+
+
+def _exams(images: Iterable[ImageInfo]) -> list[Exam]:
+    """Further copies of an exam's files are an exam again, so that every file gets its own result."""
+    exams = group_exams(images)
+    for exam in exams:  # grows as it goes
+        exams += group_exams(exam.copies)
+    return exams
+
+
+def _analysed(job: Job, exams: list[Exam]) -> Iterator[tuple[Exam, ExamResult]]:
+    if exams:
+        from msvcl_core.analysis.analyser import Analyser
+
+        results = Analyser.open(job.model, job.device).analyse_all((e.images for e in exams), job.min_score)
+        yield from zip(exams, results, strict=True)
+
+
+def _pictures(job: Job) -> "PngFolder | None":
+    if job.png is None:
+        return None
+    from msvcl_app.batch.png_folder import PngFolder
+
+    return PngFolder(job.png, read_manifest(job.model).id)
+
+
+def _export(exam: Exam, result: ExamResult, folder: Path) -> str | None:
+    """What went wrong, if anything did."""
+    from msvcl_app.export.objects import write_results
+    from msvcl_app.export.statement import Statement
+
+    try:
+        write_results(Statement.of_model(exam, result), folder)
+    except UserError as error:
+        return str(error)
+    return None
+
+
+def _progress(console: Console) -> Progress:
+    columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    return Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    )

@@ -1,0 +1,161 @@
+"""`msvcl`: the window, or a command. Qt, torch and pydicom are imported only by what needs them."""
+
+import multiprocessing
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from msvcl_core.dicom.decoders import become_decoder_if_asked, warm_up
+from msvcl_core.errors import UserError
+from msvcl_core.home import active_model
+
+_SETTINGS = {"help_option_names": ["-h", "--help"]}
+window = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+commands = typer.Typer(add_completion=False, pretty_exceptions_enable=False, context_settings=_SETTINGS)
+
+_PATHS = "DICOM files, folders, ZIPs, or a data set's images.csv."
+Model = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR", exists=True, file_okay=False, help="A model's folder. Default: the active model."
+    ),
+]
+Device = Annotated[
+    str | None, typer.Option(metavar="D", help="cpu, cuda, cuda:1 or mps. Default: the best present.")
+]
+
+
+class Split(StrEnum):
+    TRAIN = "train"
+    VAL = "val"
+    TEST = "test"
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"msvcl {version('msvcl')}")
+        raise typer.Exit
+
+
+@window.command(
+    context_settings=_SETTINGS,
+    epilog="Without a window: 'msvcl analyze' analyses files, and 'msvcl serve' receives exams from a PACS. "
+    "Each has its own --help.",
+)
+def view(
+    paths: Annotated[list[Path] | None, typer.Argument(metavar="[PATH]...", exists=True, help=_PATHS)] = None,
+    demo: Annotated[bool, typer.Option("--demo", help="Open a synthetic exam.")] = False,
+    model: Model = None,
+    device: Device = None,
+    style: Annotated[str | None, typer.Option(metavar="NAME", help="Preview another vendor's look.")] = None,
+    alpha: Annotated[
+        float | None, typer.Option(metavar="X", min=0, max=1, help="How much of it. Default: 1.")
+    ] = None,
+    screenshot: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", dir_okay=False, help="Wait for the analysis, save the window, and exit."
+        ),
+    ] = None,
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Read mammograms, with masses marked by a model. Research software, not a medical device."""
+    if alpha is not None and style is None:
+        raise typer.BadParameter("It needs --style.", param_hint="--alpha")
+    if paths:
+        warm_up()
+    from msvcl_app.launch import open_window
+
+    amount = float(style is not None) if alpha is None else alpha
+    raise typer.Exit(open_window(paths or [], demo, model, device, style, amount, screenshot))
+
+
+@commands.command()
+def analyze(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", exists=True, readable=False, help=_PATHS)],
+    json: Annotated[
+        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write one entry for every file.")
+    ] = None,
+    png: Annotated[
+        Path | None, typer.Option(metavar="DIR", file_okay=False, help="Write each image with its marks.")
+    ] = None,
+    dicom_out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", file_okay=False, help="Write a CAD SR, a presentation state and a summary."
+        ),
+    ] = None,
+    model: Model = None,
+    device: Device = None,
+    split: Annotated[Split | None, typer.Option(help="Only these rows of an images.csv.")] = None,
+    min_score: Annotated[
+        float | None,
+        typer.Option(metavar="X", min=0, max=1, help="Add weaker marks to the JSON, for scoring."),
+    ] = None,
+) -> None:
+    """Analyse mammograms without a window.
+
+    Exit status: 0 done; 1 a file failed or nothing was analysed, and the rest was done; 2 wrong usage.
+    """
+    from msvcl_app.batch.run import Job, run
+
+    job = Job(
+        paths=paths,
+        model=model or active_model(),
+        device=device,
+        split=split,
+        min_score=min_score,
+        json=json,
+        png=png,
+        dicom_out=dicom_out,
+    )
+    raise typer.Exit(run(job))
+
+
+@commands.command()
+def serve(model: Model = None, device: Device = None) -> None:
+    """Receive exams over DICOM, analyse each once it is complete, and fill the worklist.
+
+    It is set up in the window (PACS > Set up), or in pacs.json in the product's folder.
+    """
+    from msvcl_app.pacs.service import run_service
+
+    run_service(model or active_model(), device)
+
+
+def main() -> None:
+    become_decoder_if_asked()
+    multiprocessing.freeze_support()
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # a file's name may not fit the terminal's encoding
+            stream.reconfigure(errors="replace")
+    is_command = sys.argv[1:2] in (["analyze"], ["serve"])
+    try:
+        (commands if is_command else window)(prog_name="msvcl")
+    except UserError as error:
+        _fail(str(error), 2)
+    except OSError as error:
+        _fail(
+            f"{error.filename or 'A file'} cannot be used: {error.strerror or error}. Check its folder, rights and free space.",
+            2,
+        )
+    except Exception as error:
+        from msvcl_app.errorlog import log_error
+
+        _fail(f"An unexpected error stopped the work. Its details are in {log_error(error)}.", 1)
+
+
+def _fail(message: str, status: int) -> None:
+    typer.secho(message, fg="red", err=True)
+    sys.exit(status)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,180 @@
+"""The Mammography CAD SR (PS3.16 TID 4000)."""
+
+from collections.abc import Sequence
+
+from pydicom import Dataset
+
+from msvcl_app.export.statement import Statement
+from msvcl_app.export.study import Study, by_series
+from msvcl_app.reading.lesions import proposal_of
+from msvcl_app.reading.values import Kind, Lesion, Mark, Verdict
+from msvcl_core.dicom import classes, codes
+from msvcl_core.dicom import content as sr
+from msvcl_core.dicom.codes import Code
+from msvcl_core.dicom.content import CONTAINS, CONTEXT, INFERRED, MODIFIER, PROPERTY, dataset
+from msvcl_core.dicom.header import PRODUCT
+from msvcl_core.exam.geometry import Box, Point
+from msvcl_core.exam.image import ImageInfo
+
+_LIBRARY = (1, 2)  # the Image Library's position: the root's second child
+# What a lesion is called in one image, and across two.
+_FINDINGS = {
+    Kind.MASS: (codes.OPACITY, codes.MASS),
+    Kind.CALCIFICATIONS: (codes.CALCIFICATION_CLUSTER, codes.CALCIFICATION_CLUSTER),
+    Kind.DISTORTION: (codes.DISTORTION, codes.DISTORTION),
+    Kind.ASYMMETRY: (codes.OPACITY, codes.FOCAL_ASYMMETRY),
+    Kind.NODE: (codes.LYMPH_NODE, codes.LYMPH_NODE),
+}
+
+
+def cad_report(statement: Statement, study: Study) -> Dataset:
+    report = study.new_object("report", classes.CAD_REPORT, "SR")
+    library = [_library_entry(image, study.sources[image.uid]) for image in statement.images]
+    tree = _Tree(statement)
+    report.update(
+        dataset(
+            ContentDate=report.SeriesDate,
+            ContentTime=report.SeriesTime,
+            ReferencedPerformedProcedureStepSequence=[],
+            PerformedProcedureCodeSequence=[],
+            CompletionFlag="COMPLETE",
+            VerificationFlag="UNVERIFIED",  # a signature covers the reader's report, not the model's output
+            CurrentRequestedProcedureEvidenceSequence=_references(list(study.sources.values())),
+            ValueType="CONTAINER",
+            ConceptNameCodeSequence=[codes.REPORT.item()],
+            ContinuityOfContent="SEPARATE",
+            ContentTemplateSequence=[dataset(MappingResource="DCMR", TemplateIdentifier="4000")],
+            ContentSequence=[
+                sr.code(MODIFIER, codes.LANGUAGE, codes.ENGLISH),
+                sr.container(CONTAINS, codes.IMAGE_LIBRARY, library),
+                tree.summary(study.correction),
+                tree.work(codes.DETECTIONS, codes.OPACITY),
+                tree.work(codes.ANALYSES, codes.COMPOSITION_ANALYSIS),
+            ],
+        )
+    )
+    if study.replaced:
+        replaced = dataset(
+            SOPClassUID=classes.CAD_REPORT,
+            SOPInstanceUID=study.replaced.uid("report"),
+            SeriesInstanceUID=study.replaced.uid("report series"),
+            StudyInstanceUID=report.StudyInstanceUID,
+        )
+        report.PredecessorDocumentsSequence = _references([replaced])
+    return report
+
+
+def outline(box: Box) -> list[Point]:
+    corners = [Point(box.x0, box.y0), Point(box.x1, box.y0), Point(box.x1, box.y1), Point(box.x0, box.y1)]
+    return [*corners, corners[0]]
+
+
+def _references(objects: Sequence[Dataset]) -> list[Dataset]:
+    series = by_series(objects, "ReferencedSOPSequence")
+    return [dataset(StudyInstanceUID=objects[0].StudyInstanceUID, ReferencedSeriesSequence=series)]
+
+
+def _library_entry(image: ImageInfo, source: Dataset) -> Dataset:
+    context = []
+    if image.side:
+        context.append(sr.code(CONTEXT, codes.IMAGE_LATERALITY, codes.SIDES[image.side]))
+    if image.view and image.view in codes.VIEWS:
+        context.append(sr.code(CONTEXT, codes.IMAGE_VIEW, codes.VIEWS[image.view]))
+    if image.axes and all(image.axes):
+        context.append(sr.text(CONTEXT, codes.ORIENTATION_ROW, image.axes[0]))
+        context.append(sr.text(CONTEXT, codes.ORIENTATION_COLUMN, image.axes[1]))
+    return sr.image(CONTAINS, source, context)
+
+
+class _Tree:
+    def __init__(self, statement: Statement) -> None:
+        self._statement = statement
+        self._positions = {image.uid: (*_LIBRARY, n) for n, image in enumerate(statement.images, 1)}
+
+    def summary(self, correction: list[str]) -> Dataset:
+        """TID 4001. Its code tells of the model's run, and of the marks that this report presents."""
+        statement = self._statement
+        if not statement.failures:
+            value = codes.ALL_WITH_FINDINGS if statement.drawn else codes.ALL_WITHOUT_FINDINGS
+        elif statement.drawn:
+            value = codes.SOME_WITH_FINDINGS
+        elif len(statement.failures) < len(statement.images):
+            value = codes.SOME_WITHOUT_FINDINGS
+        else:
+            value = codes.NONE_SUCCEEDED
+        overview = sr.text(PROPERTY, codes.DESCRIPTION, " ".join(statement.overview() + correction))
+        impressions = [*filter(None, map(self._impression, statement.lesions)), *self._density()]
+        return sr.code(CONTAINS, codes.SUMMARY, value, [overview, *self._algorithm(PROPERTY), *impressions])
+
+    def work(self, work: codes.Work, performed: Code) -> Dataset:
+        """TID 4015 and 4016: on which images an algorithm succeeded, and on which it failed."""
+        failed = [uid for uid in self._positions if uid in self._statement.failures]
+        succeeded = [uid for uid in self._positions if uid not in failed]
+        groups = []
+        for name, uids in ((work.successful, succeeded), (work.failed, failed)):
+            if images := [sr.by_reference(PROPERTY, self._positions[uid]) for uid in uids]:
+                done = sr.code(CONTAINS, work.performed, performed, self._algorithm(PROPERTY) + images)
+                groups.append(sr.container(INFERRED, name, [done]))
+        status = codes.FAILED if not succeeded else codes.PARTLY_SUCCEEDED if failed else codes.SUCCEEDED
+        return sr.code(CONTAINS, work.summary, status, groups)
+
+    def _impression(self, lesion: Lesion) -> Dataset | None:
+        """TID 4003, around one finding or a composite of two. A rejected one is kept, and never shown."""
+        marks = [mark for mark in lesion.marks if mark.image in self._positions]
+        shown, by_reader = lesion.verdict is not Verdict.REJECTED, lesion.score is None
+        if not marks:
+            return None
+        if len(marks) == 1:
+            finding = self._finding(CONTAINS, lesion, marks[0], shown)
+        else:
+            body = [
+                _intent(shown),
+                sr.code(PROPERTY, codes.COMPOSITE_TYPE, codes.RELATED_SPATIALLY),
+                sr.code(PROPERTY, codes.SCOPE, codes.ON_MULTIPLE_IMAGES),
+                *self._algorithm(PROPERTY, by_reader),
+                *(self._finding(INFERRED, lesion, mark, shown) for mark in marks),
+            ]
+            finding = sr.code(CONTAINS, codes.COMPOSITE, _FINDINGS[lesion.kind][1], body)
+        description = sr.text(CONTAINS, codes.DESCRIPTION, self._statement.sentence(lesion))
+        children = [_intent(shown), description, *self._algorithm(CONTAINS, by_reader), finding]
+        return sr.container(INFERRED, codes.IMPRESSION, children)
+
+    def _finding(self, relationship: str, lesion: Lesion, mark: Mark, shown: bool) -> Dataset:
+        """TID 4006."""
+        proposal, image = proposal_of(mark, self._statement.result), self._positions[mark.image]
+        body = [
+            _intent(shown),
+            *self._algorithm(PROPERTY, by_reader=mark.proposed is None),
+            *(
+                [sr.number(PROPERTY, codes.CERTAINTY, 100 * proposal.score, codes.PERCENT)]
+                if proposal
+                else []
+            ),
+            sr.points(PROPERTY, codes.CENTRE, [mark.box.centre], image),
+            sr.points(PROPERTY, codes.OUTLINE, outline(mark.box), image),
+        ]
+        return sr.code(relationship, codes.FINDING, _FINDINGS[lesion.kind][0], body)
+
+    def _density(self) -> list[Dataset]:
+        if (category := self._statement.density) is None:
+            return []
+        body = [
+            _intent(True),
+            *self._algorithm(PROPERTY, by_reader=bool(self._statement.reading.conclusion.density)),
+            sr.code(PROPERTY, codes.COMPOSITION, codes.COMPOSITIONS[category]),
+        ]
+        finding = sr.code(CONTAINS, codes.FINDING, codes.COMPOSITION, body)
+        return [sr.container(INFERRED, codes.IMPRESSION, [_intent(True), finding])]
+
+    def _algorithm(self, relationship: str, by_reader: bool = False) -> list[Dataset]:
+        """TID 4019. The template knows no human author, so a reader's finding says so in this name."""
+        model = self._statement.result.model
+        name = "Reader" if by_reader else f"{PRODUCT} {model.name} (research software)"
+        return [
+            sr.text(relationship, codes.ALGORITHM_NAME, name),
+            sr.text(relationship, codes.ALGORITHM_VERSION, "none" if by_reader else model.version),
+        ]
+
+
+def _intent(shown: bool) -> Dataset:
+    return sr.code(MODIFIER, codes.INTENT, codes.REQUIRED if shown else codes.NOT_FOR_PRESENTATION)

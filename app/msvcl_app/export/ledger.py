@@ -1,0 +1,68 @@
+"""Remembers each exam's exports, so that a corrected one cites the last and a repeated one is no new one."""
+
+from datetime import datetime
+from hashlib import sha256
+from pathlib import Path
+
+from pydicom.uid import generate_uid
+
+from msvcl_app.durable import Stored
+from msvcl_app.export.statement import Statement
+from msvcl_core.home import home
+from msvcl_core.records import Record
+
+
+class Edition(Record):
+    seed: str  # of its UIDs
+    made: datetime
+    fingerprint: str
+    reviewed: bool
+    replaces: int | None  # the index of an earlier edition
+
+    def uid(self, of: str) -> str:
+        return str(generate_uid(entropy_srcs=[self.seed, of]))
+
+
+class Ledger(Stored):
+    editions: tuple[Edition, ...] = ()
+
+
+def edition_for(statement: Statement) -> tuple[Edition, Edition | None]:
+    """This export's edition, and the one that it replaces. The model alone never replaces a reader."""
+    file = _file(statement.images[0].study)
+    editions = Ledger.load(file).editions
+    last = max(
+        (n for n, each in enumerate(editions) if statement.reviewed or not each.reviewed), default=None
+    )
+    fingerprint = _fingerprint(statement)
+    if last is not None and editions[last].fingerprint == fingerprint:
+        edition = editions[last]
+    else:
+        edition = Edition(
+            seed=generate_uid(),
+            made=datetime.now(),
+            fingerprint=fingerprint,
+            reviewed=statement.reviewed,
+            replaces=last,
+        )
+        Ledger(editions=(*editions, edition)).save(file)
+    return edition, None if edition.replaces is None else editions[edition.replaces]
+
+
+def own_reports(study: str) -> set[str]:
+    """The UIDs of the CAD reports that this workstation made."""
+    return {edition.uid("report") for edition in Ledger.load(_file(study)).editions}
+
+
+def _file(study: str) -> Path:
+    return home() / "exports" / f"{_digest(study)}.json"
+
+
+def _fingerprint(statement: Statement) -> str:
+    images = [(image.uid, image.patient, image.identity) for image in statement.images]
+    lesions = [(statement.sentence(lesion), lesion.marks, lesion.score) for lesion in statement.lesions]
+    return _digest((images, statement.overview(), lesions))
+
+
+def _digest(value: object) -> str:
+    return sha256(ascii(value).encode()).hexdigest()[:32]

@@ -1,0 +1,1 @@
+"""Exchange with a PACS. Only `menus` and the dialogs use Qt."""
