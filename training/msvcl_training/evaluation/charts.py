@@ -61,7 +61,7 @@ def precision_chart(groups: Mapping[str, Sequence[Case]]) -> bytes:
     for name, curve, style in _curves(groups, 0.5):
         best = np.maximum.accumulate(curve.precision[::-1])[::-1]
         axes.step([0, *curve.sensitivity], [best.max(initial=0), *best], where="pre", label=name, **style)
-    axes.legend(loc="lower left")
+    axes.legend(loc="best")
     return _svg(axes)
 
 

@@ -50,7 +50,7 @@ def evaluate(
     if held and not any(sample.labelled for sample in chosen):
         raise UserError(f"No labelled image is in the {split} split. Use --split {', '.join(held)} or all.")
     _show(evaluate_model(chosen, model, out, run=model.resolve().parent, device=device))
-    typer.echo(f"The report is {out / REPORT_FILE}")
+    typer.echo(f"The report, with intervals and pictures, is {out / REPORT_FILE}")
 
 
 def _show(record: "Json") -> None:
@@ -63,7 +63,7 @@ def _show(record: "Json") -> None:
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(scope(record), end="\n\n")
     for table in tables(record):
-        drawn = Table(table.title, *table.columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+        drawn = Table(table.title, *table.columns, box=box.SIMPLE_HEAD, show_edge=False)
         for name, cells in table.rows:
-            drawn.add_row(name, *map(str, cells))
-        console.print(drawn)
+            drawn.add_row(name, *(cell.value for cell in cells))
+        console.print(drawn, "")

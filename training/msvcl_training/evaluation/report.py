@@ -12,7 +12,7 @@ from msvcl_training.evaluation import charts, gallery
 from msvcl_training.evaluation.history import Features, read_losses
 from msvcl_training.evaluation.marks import Case
 from msvcl_training.evaluation.record import Json, subgroups
-from msvcl_training.evaluation.tables import scope, tables
+from msvcl_training.evaluation.tables import RANGES, scope, tables, vendor_label
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def render_report(record: Json, cases: Sequence[Case], run: Path | None, feature
     template = environment.from_string(files(__package__).joinpath("report.html").read_text(encoding="utf-8"))
     return template.render(
         record=record,
-        scope=scope(record),
+        scope=f"{scope(record)} {RANGES}",
         tables=tables(record),
         sections=sections,
         galleries={
@@ -56,7 +56,7 @@ def _curves(record: Json, cases: Sequence[Case]) -> Iterator[Chart]:
         return
     annotated = [case for case in cases if case.sample.annotated]
     vendors = {
-        f"{name} ({'seen' if record['vendors'][name]['seen'] else 'unseen'})": chosen
+        vendor_label(record, name): chosen
         for name, chosen in subgroups(annotated, lambda case: case.sample.image.vendor).items()
         if any(case.sample.masses for case in chosen) and len(chosen) < len(annotated)
     }

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from msvcl_training.evaluation.record import Json
 
+RANGES = "Ranges are 95% intervals, from drawing patients with replacement."
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -92,7 +94,7 @@ _BY_GROUP = (
         "Of the masses that were found. The three groups are 2-3, 4 and 5.",
         "birads",
         {
-            "masses": "Masses",
+            "masses": "With a category",
             "accuracy_3_groups": "Three groups",
             "majority": "Commonest group",
             "kappa": "Weighted kappa",
@@ -122,7 +124,7 @@ _BY_DENSITY = _Layout(
 
 
 def tables(record: Json) -> list[Table]:
-    filled = [layout.filled(_groups(record)) for layout in _BY_GROUP]
+    filled = [layout.filled(_groups(record, layout.task)) for layout in _BY_GROUP]
     filled += [_BY_SIZE.filled(record["by_size"].items()), _BY_DENSITY.filled(record["by_density"].items())]
     return [table for table in filled if table.rows]
 
@@ -132,13 +134,12 @@ def scope(record: Json) -> str:
     return (
         f"{overall['images']} images of {overall['patients']} patients ({', '.join(record['splits'])}). "
         + (f"{refused} could not be analysed, and count as misses. " if refused else "")
-        + "Ranges are 95% intervals, from drawing patients with replacement."
-    )
+    ).strip()
 
 
 def markdown_tables(record: Json, level: int = 3) -> str:
     """For a model card. `level` is that of each table's heading."""
-    parts = [scope(record)]
+    parts = [f"{scope(record)} {RANGES}"]
     for table in tables(record):
         rows = [["", *table.columns], ["---", *["---:"] * len(table.columns)]]
         rows += [[_plain(name), *map(str, cells)] for name, cells in table.rows]
@@ -150,13 +151,22 @@ def markdown_tables(record: Json, level: int = 3) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _groups(record: Json) -> list[tuple[str, Json]]:
-    """Leaves out a breakdown that would only repeat other rows."""
-    sets, vendors = record["data_sets"], record["vendors"]
-    groups = [("All", record["overall"]), *(sets.items() if len(sets) > 1 else ())]
-    if len(record["by_training"]) > 1 and len(vendors) > 2:
-        groups += [(f"{name.capitalize()} vendors", group) for name, group in record["by_training"].items()]
-    return groups + [(f"{name} ({'seen' if g['seen'] else 'unseen'})", g) for name, g in vendors.items()]
+def _groups(record: Json, task: str) -> list[tuple[str, Json]]:
+    """Leaves out pooled rows that would only repeat another."""
+    sets = [
+        ("All", record["overall"]),
+        *(record["data_sets"].items() if len(record["data_sets"]) > 1 else ()),
+    ]
+    vendors = [(vendor_label(record, name), group) for name, group in record["vendors"].items()]
+    given = [group["scores"][task] for _, group in sets + vendors]
+    pooled = [
+        (f"All {name}", g) for name, g in record["by_training"].items() if g["scores"][task] not in given
+    ]
+    return sets + pooled + vendors
+
+
+def vendor_label(record: Json, name: str) -> str:
+    return f"{name} ({'seen' if record['vendors'][name]['seen'] else 'unseen'})"
 
 
 def _cell(group: Json, task: str, key: str) -> Cell:
@@ -166,8 +176,10 @@ def _cell(group: Json, task: str, key: str) -> Cell:
     if isinstance(value, int):
         return Cell(str(value))
     if not limits or limits[0] == limits[1]:  # every draw alike says nothing about the uncertainty
-        return Cell(f"{value:.2f}")
-    return Cell(f"{value:.2f}", (" to " if limits[0] < 0 else "–").join(f"{limit:.2f}" for limit in limits))
+        return Cell(f"{value:z.2f}")
+    return Cell(
+        f"{value:z.2f}", (" to " if limits[0] < -0.005 else "–").join(f"{limit:z.2f}" for limit in limits)
+    )
 
 
 def _plain(name: str) -> str:
