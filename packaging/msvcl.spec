@@ -1,0 +1,107 @@
+# The PyInstaller recipe for every system. It packs the torch that is installed, CPU or CUDA.
+import re
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+from PyInstaller.building.api import COLLECT, EXE, PYZ
+from PyInstaller.building.build_main import Analysis
+from PyInstaller.building.osx import BUNDLE
+from PyInstaller.config import CONF
+from PyInstaller.utils.hooks import collect_data_files, copy_metadata
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QImageReader
+
+HERE = Path(CONF["specpath"])
+WORK, DIST = Path(CONF["workpath"]), Path(CONF["distpath"])
+sys.path.insert(0, str(HERE))
+
+from notices import write_notices  # noqa: E402
+
+from msvcl_app.doctor import LIBRARIES  # noqa: E402
+from msvcl_resources import FOLDER as RESOURCES  # noqa: E402
+
+NEVER_IMPORTED = [
+    *("_pytest", "hypothesis", "mypy", "pyqtgraph", "pytest"),  # for development
+    *("libjpeg", "readline"),  # GPL
+    *("pandas", "tkinter", "triton"),
+]
+NEVER_LOADED = re.compile(
+    r"Qt6?(Qml|Quick|Pdf|VirtualKeyboard)|virtualkeyboard|qpdf|eglfs|EglFS|libqgtk3|Qt/translations"
+    r"|torch/(include|share|test)/|torch/bin/(?!torch_shm_manager)"
+    r"|cv2/data/|pydicom/data/(test|charset)_files|mpl-data/sample_data"
+)
+# Whether each has a console. On Windows a windowed program cannot print, so `analyze` needs a twin.
+PROGRAMS = {"msvcl": False, "msvcl-train": True} | (
+    {"msvcl-console": True} if sys.platform == "win32" else {}
+)
+
+
+def drawn_icon():
+    reader = QImageReader(str(RESOURCES / "icons" / "msvcl.svg"))
+    reader.setScaledSize(QSize(512, 512))
+    if not reader.read().save(str(WORK / "msvcl.png")):
+        raise SystemExit(f"The icon cannot be drawn: {reader.errorString()}")
+    return str(WORK / "msvcl.png")
+
+
+def needed(files):
+    return [file for file in files if not NEVER_LOADED.search(Path(file[0]).as_posix())]
+
+
+icon = drawn_icon()
+found = Analysis(
+    [str(HERE / "start.py")],
+    datas=[
+        *(
+            file
+            for name in ("msvcl_resources", "msvcl_training", "highdicom")
+            for file in collect_data_files(name)
+        ),
+        *(file for name in ("msvcl", "pylibjpeg-openjpeg", *LIBRARIES) for file in copy_metadata(name)),
+    ],
+    hiddenimports=["gdcm", "jpeg_ls", "openjpeg", "pylibjpeg"],  # pydicom finds its decoders by name
+    excludes=NEVER_IMPORTED,
+    hooksconfig={"matplotlib": {"backends": ["SVG", "Agg"]}},
+    noarchive=True,  # so that the programs share one copy of the Python code
+)
+binaries, datas = needed(found.binaries), needed(found.datas)
+programs = [
+    EXE(
+        PYZ(found.pure),
+        found.scripts,
+        exclude_binaries=True,
+        name=name,
+        console=console,
+        icon=None if sys.platform == "linux" else icon,
+    )
+    for name, console in PROGRAMS.items()
+]
+write_notices((Path(source) for _, source, _ in binaries + datas), WORK / "licences")
+datas += [(f"licences/{file.name}", str(file), "DATA") for file in (WORK / "licences").iterdir()]
+datas += [("licences/msvcl.txt", str(HERE.parent / "LICENSE"), "DATA")]
+folder = COLLECT(*programs, binaries, datas, name="msvcl")
+
+if sys.platform == "darwin":
+    BUNDLE(
+        folder,
+        name="MSVCL.app",
+        icon=icon,
+        bundle_identifier="org.msvcl.viewer",
+        version=version("msvcl"),
+        info_plist={
+            "CFBundleExecutable": "msvcl",
+            "LSBackgroundOnly": False,  # else it follows the console program
+            "CFBundleDocumentTypes": [
+                {
+                    "CFBundleTypeName": "DICOM",
+                    "CFBundleTypeRole": "Viewer",
+                    "LSHandlerRank": "Alternate",
+                    "LSItemContentTypes": ["org.nema.dicom", "public.folder"],
+                }
+            ],
+        },
+    )
+
+size = sum(file.lstat().st_size for file in (DIST / "msvcl").rglob("*"))
+print(f"{DIST / 'msvcl'} takes {size / 2**20:,.0f} MiB, with torch {version('torch')}.")
