@@ -67,7 +67,9 @@ def test_a_table_tells_apart_patients_whom_an_anonymiser_merged(tmp_path):
     for name in "ab":
         write_dicom(tmp_path / f"{name}.dcm", "ANONYMOUS")
     (tmp_path / "images.csv").write_text("path,patient,split\na.dcm,1,train\nb.dcm,2,test")
-    assert len({sample.image.patient for sample in load_samples([tmp_path])}) == 2
+    data = read_data([tmp_path]).checked()
+    assert len({sample.image.patient for sample in data.samples}) == 2
+    assert "If they are one, give them one name" in data.problems.notes[0].text
 
 
 def test_equal_names_in_two_data_sets_are_different_people(tmp_path):

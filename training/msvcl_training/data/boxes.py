@@ -17,6 +17,7 @@ from msvcl_training.data.problems import Place, Problems
 OVERHANG_PX = 1.0  # rounding in an annotation tool
 SAME_BOX_IOU = 0.95
 SMALLEST_MM = 1.0
+MOST_BOXES = 100  # on one image
 
 
 def attach_boxes(files: Iterable[Path], entries: Entries, problems: Problems) -> None:
@@ -92,6 +93,8 @@ def _fault_on_image(box: Box, label: BoxLabel, entry: Entry) -> str | None:
     spacing = entry.image.spacing
     if min(box.width, box.height) < 1 or (spacing and spacing.longer_side_mm(box) < SMALLEST_MM):
         return "is too small for a mass. Give it in stored pixels, not in fractions of the image."
+    if len(entry.masses) == MOST_BOXES:
+        return f"is past the limit of {MOST_BOXES} on one image. Check its path."
     for place, other in entry.masses:
         if box.iou(other.box) > SAME_BOX_IOU:
             return f"is a duplicate of {place}. Delete one."

@@ -40,7 +40,7 @@ class Entry:
 
     @property
     def is_picture(self) -> bool:
-        return self.image.path.suffix.lower() in PICTURE_SUFFIXES
+        return not self.header.sop_class and self.header.uid == str(self.header.path)
 
     def sample(self) -> Sample:
         assert self.split is not None
