@@ -55,6 +55,14 @@ def test_boxes_on_dicom_files_need_no_image_table(tmp_path):
     assert (samples["marked"].annotated, samples["unread"].annotated) == (True, False)
 
 
+def test_a_table_of_some_images_brings_no_others_through_their_boxes(tmp_path):
+    for name in ("chosen", "held-back"):
+        write_dicom(tmp_path / f"{name}.dcm", name)
+    (tmp_path / "masses.csv").write_text("path,x0,y0,x1,y1\nchosen.dcm,9,9,50,50\nheld-back.dcm,9,9,50,50")
+    (tmp_path / "some.csv").write_text("path\nchosen.dcm")
+    assert list(by_name(tmp_path / "some.csv")) == ["chosen"]
+
+
 def test_one_patient_in_two_tables_cannot_be_in_two_splits(tmp_path):
     for folder, split in (("old", "train"), ("new", "test")):
         write_dicom(tmp_path / folder / "cc.dcm", "p1")
@@ -69,7 +77,7 @@ def test_a_table_tells_apart_patients_whom_an_anonymiser_merged(tmp_path):
     (tmp_path / "images.csv").write_text("path,patient,split\na.dcm,1,train\nb.dcm,2,test")
     data = read_data([tmp_path]).checked()
     assert len({sample.image.patient for sample in data.samples}) == 2
-    assert "If they are one, give them one name" in data.problems.notes[0].text
+    assert "If they are one, give them one name" in data.problems.notes[-1].text
 
 
 def test_equal_names_in_two_data_sets_are_different_people(tmp_path):

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from msvcl_core.errors import UserError
 from msvcl_core.exam.geometry import Box
-from msvcl_core.tables.images import IMAGE_TABLE
 from msvcl_training.data.coco import read_coco
 from msvcl_training.data.entries import Entries, Entry, is_file, without_path
 from msvcl_training.data.files import PICTURE_SUFFIXES
@@ -44,8 +43,10 @@ def _image_of(label: BoxLabel, namesakes: list[Entry], entries: Entries, problem
     key = label.path.resolve() if exists else label.path.absolute()
     if key in entries.by_path:
         return entries.by_path[key]
-    if exists and label.path.suffix.lower() not in PICTURE_SUFFIXES:
-        return entries.add_file(label.path, label.place.file.parent)
+    folder = label.place.file.parent
+    # A table beside the boxes chooses the images: it may be leaving some out for a test.
+    if exists and label.path.suffix.lower() not in PICTURE_SUFFIXES and folder not in entries.table_folders:
+        return entries.add_file(label.path, folder)
     if len(namesakes) == 1:
         return namesakes[0]
     if namesakes:
@@ -53,7 +54,7 @@ def _image_of(label: BoxLabel, namesakes: list[Entry], entries: Entries, problem
             label.place, f"{len(namesakes)} images are named {label.path.stem}. Give its full path."
         )
     elif exists:
-        problems.note(label.place, f"The box is left out, since no {IMAGE_TABLE} lists {label.path}.")
+        problems.note(label.place, f"The box is left out, since no table lists {label.path}.")
     else:
         problems.error(
             label.place, f"The image {label.path} is missing. Correct the path, or delete the box."

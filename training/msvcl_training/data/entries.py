@@ -60,6 +60,7 @@ class Entries:
 
     def __init__(self, problems: Problems) -> None:
         self.by_path: dict[Path, Entry | None] = {}
+        self.table_folders: set[Path] = set()
         self._problems = problems
         self._listed_at: dict[Path, Place] = {}
         self._sources: dict[Path, str] = {}
@@ -68,6 +69,7 @@ class Entries:
         return [entry for entry in self.by_path.values() if entry]
 
     def add_table(self, table: Path) -> None:
+        self.table_folders.add(table.parent)
         try:
             rows = read_image_table(table)
         except UserError as error:

@@ -21,9 +21,10 @@ def identify_patients(entries: list[Entry], problems: Problems) -> None:
                 for entry in group:
                     _merge(people, group[0], entry)
     for group in filter(_anonymised, grouped(entries, lambda entry: entry.header.patient).values()):
+        count = len({_named(entry) for entry in group if entry.named})
         problems.note(
             group[0].place,
-            f"{len({_named(entry) for entry in group if entry.named})} patients of the table have this file's "
+            f"{count} patients of the table have this file's "
             "patient ID, and count as different people. If they are one, give them one name.",
         )
     for number, person in enumerate(grouped(entries, lambda entry: id(people[entry])).values()):
