@@ -3,18 +3,27 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from msvcl_core.errors import UserError
 from msvcl_core.exam.findings import ModelId
+from msvcl_core.networks.settings import Architecture
+from msvcl_core.records import Record
 
 FORMAT = 1
 MANIFEST_FILE = "model.json"
 CARD_FILE = "MODEL_CARD.md"
 
 
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+class Calibration(Record):
+    """Logistic weights, each ending in its bias. These defaults are the prior that `val` then moves."""
+
+    mark: tuple[float, ...] = (0.7, 0.5, 0.3)  # the detector's logit, the mass network's
+    link: tuple[float, ...] = (-0.5, 0.5, 2.5)  # the matcher's distance, the sum of both marks' logits
+    confirmed: tuple[float, ...] = (0.8, 3.0, -0.8)  # the mark's logit, the probability of its link
+    malignancy: tuple[float, ...] = (0.7, 0.0)
+    link_threshold: float = 0.35
+    subcategories: bool = False  # training saw 4A, 4B and 4C; otherwise the probability splits 4
 
 
 class OperatingPoint(Record):
@@ -29,12 +38,17 @@ class Manifest(Record):
     format: int = FORMAT
     name: str
     version: str
+    architecture: Architecture
+    calibration: Calibration = Calibration()
     threshold: float
     operating_points: tuple[OperatingPoint, ...] = ()  # strictest first
     population: str = ""  # the cases on which the probability of malignancy was calibrated
     styles: dict[str, str] = {}  # the vendors that have generators, and their titles
+    looks: dict[str, tuple[float, ...]] = {}  # each style's mean tone and texture
+    generators: tuple[tuple[str, str], ...] = ()  # source and target style; a file is named by its place here
     trained_on: tuple[str, ...] = ()  # vendors
     evaluated_on: tuple[str, ...] = ()  # vendors
+    history: tuple[dict[str, Any], ...] = ()  # the run that made this model, then those of its parents
     metrics: dict[str, Any] = {}
     checksums: dict[str, str] = {}
 
@@ -53,7 +67,9 @@ def read_manifest(folder: Path) -> Manifest:
         text = file.read_bytes()
         found = _Versioned.model_validate_json(text).format
         if found > FORMAT:
-            raise UserError(f"{file} has format {found}, and this release reads up to {FORMAT}. Update MSVCL.")
+            raise UserError(
+                f"{file} has format {found}, and this release reads up to {FORMAT}. Update MSVCL."
+            )
         return Manifest.model_validate_json(text)
     except OSError as error:
         raise UserError(f"{file} cannot be read ({error.strerror}). Choose a model's folder.") from error

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from msvcl_core.exam.geometry import Box, Point
 from msvcl_core.exam.image import Side, View
 
@@ -86,3 +89,11 @@ class ExamResult:
     model: ModelId
     images: tuple[ImageResult, ...]
     density: Density | None  # of the denser breast
+
+
+@dataclass(frozen=True, eq=False)
+class Restyled:
+    """Add `change`, enlarged to the image, to its default display picture. The fine detail stays."""
+
+    source: str  # the style that the image was taken to have
+    change: NDArray[np.float32]  # coarse, in stored layout, over the whole image

@@ -1,0 +1,133 @@
+"""An exam in, findings out. The window, `analyze` and `evaluate` all use this."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import chain, islice, tee
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from msvcl_core.analysis.conclude import Observed, conclude
+from msvcl_core.analysis.device import choose_device, fast_precision, make_fast
+from msvcl_core.analysis.grading import rating_of
+from msvcl_core.analysis.manifest import read_manifest
+from msvcl_core.analysis.observe import observe
+from msvcl_core.analysis.styles import Styles
+from msvcl_core.analysis.weights import load_generator, load_networks
+from msvcl_core.errors import UnreadableImage, UnsuitableImage, UserError
+from msvcl_core.exam.findings import ExamResult, ImageResult, Rating, Restyled
+from msvcl_core.exam.geometry import Box
+from msvcl_core.exam.image import ImageInfo
+from msvcl_core.imaging.prepare import Prepared, prepare
+from msvcl_core.imaging.transform import Floats
+from msvcl_core.networks.density import whole_breasts
+from msvcl_core.networks.generator import Generator
+from msvcl_core.networks.patches import PicturesInMemory, download
+from msvcl_core.sources import refused
+from msvcl_core.threads import map_ahead
+
+IMAGES_AT_ONCE = 8  # bounds the memory that an exam with very many images takes
+
+
+class Analyser:
+    def __init__(self, folder: Path, device: torch.device, precision: torch.dtype) -> None:
+        self.manifest = manifest = read_manifest(folder)
+        self.device = device
+        self._networks = load_networks(folder, manifest)
+        self._networks.make_fast(device, precision)
+
+        @cache
+        def generator(source: str, target: str) -> Generator:
+            network = load_generator(folder, manifest, source, target)
+            make_fast(network, device, torch.float32)  # half precision would band smooth tissue
+            return network
+
+        self._styles = Styles(
+            manifest.looks, manifest.generators, generator, manifest.architecture.generator.pixel_mm
+        )
+
+    @classmethod
+    def open(cls, folder: Path, device: str | None = None) -> "Analyser":
+        chosen = choose_device(device)
+        return cls(folder, chosen, fast_precision(chosen))
+
+    def analyse(self, images: Sequence[ImageInfo], min_score: float | None = None) -> ExamResult:
+        """One result for each image of one exam. `min_score` adds weaker marks, and changes nothing else."""
+        (result,) = self.analyse_all([images], min_score)
+        return result
+
+    def analyse_all(
+        self, exams: Iterable[Sequence[ImageInfo]], min_score: float | None = None
+    ) -> Iterator[ExamResult]:
+        """Decodes the next images while the networks run."""
+        to_decode, to_analyse = tee(exams)
+        prepared = map_ahead(self._prepare_or_refuse, chain.from_iterable(to_decode))
+        for images in to_analyse:
+            yield self._analyse(images, islice(prepared, len(images)), min_score)
+
+    @torch.inference_mode()
+    def rate(self, image: ImageInfo, box: Box) -> Rating:
+        """The rating of a box that a reader drew."""
+        breast = self._prepare(image)
+        boxes_mm = breast.transform.boxes_to_model(box)
+        seen = self._networks.masses.describe(self._pictures([breast]), np.zeros(1, np.intp), boxes_mm)
+        return rating_of(download(seen.birads)[0], float(seen.malignant), self.manifest.calibration)
+
+    def restyle(self, image: ImageInfo, target: str) -> Restyled:
+        if target not in self.manifest.styles:
+            known = ", ".join(self.manifest.styles) or "none"
+            raise UserError(f"This model has no style '{target}'. Its styles are: {known}.")
+        breast = self._prepare(image)
+        pictures, pixel_mm = self._pictures([breast]), self._styles.pixel_mm
+        source = self._styles.source_for(target, image.vendor, pictures, 0)
+        change = self._styles.change(source, target, pictures, 0) * breast.grey_range
+        assert image.spacing is not None
+        size = (
+            round(image.columns * image.spacing.col_mm / pixel_mm),
+            round(image.rows * image.spacing.row_mm / pixel_mm),
+        )
+        stored = breast.transform.picture_to_stored(change, pixel_mm, (image.columns, image.rows), size)
+        return Restyled(source, stored)
+
+    @torch.inference_mode()
+    def embed(self, image: ImageInfo) -> Floats:
+        """The detector backbone's features of the whole breast."""
+        settings = self.manifest.architecture.density
+        bank = self._pictures([self._prepare(image)]).bank(settings.pixel_mm)
+        picture = bank.cut(whole_breasts(bank, np.zeros(1, np.intp)), settings.size_px)
+        return download(self._networks.detector.backbone.pooled(picture))[0]
+
+    def _analyse(
+        self, images: Sequence[ImageInfo], prepared: Iterator[Prepared | ImageResult], min_score: float | None
+    ) -> ExamResult:
+        results: dict[int, ImageResult] = {}
+        observed: dict[int, Observed] = {}
+        numbered = enumerate(prepared)
+        while batch := dict(islice(numbered, IMAGES_AT_ONCE)):
+            results |= {place: one for place, one in batch.items() if isinstance(one, ImageResult)}
+            if breasts := {place: one for place, one in batch.items() if isinstance(one, Prepared)}:
+                views = [images[place].view for place in breasts]
+                seen = observe(self._networks, self._pictures(breasts.values()), range(len(breasts)), views)
+                for (place, breast), one in zip(breasts.items(), seen, strict=True):
+                    observed[place] = Observed(images[place], breast.transform, one)
+        manifest = self.manifest
+        floor = manifest.threshold if min_score is None else min_score
+        concluded = conclude(list(observed.values()), manifest.calibration, manifest.threshold, floor)
+        results |= dict(zip(observed, concluded, strict=True))
+        densities = [result.density for result in concluded if result.density]
+        densest = max(densities, key=lambda density: density.category, default=None)
+        return ExamResult(manifest.id, tuple(results[place] for place in range(len(images))), densest)
+
+    def _prepare(self, image: ImageInfo) -> Prepared:
+        return prepare(image, self.manifest.architecture.pixel_mm)
+
+    def _prepare_or_refuse(self, image: ImageInfo) -> Prepared | ImageResult:
+        try:
+            return self._prepare(image)
+        except (UnreadableImage, UnsuitableImage) as error:
+            return refused(image, error)
+
+    def _pictures(self, breasts: Iterable[Prepared]) -> PicturesInMemory:
+        pictures = [breast.picture for breast in breasts]
+        return PicturesInMemory(pictures, self.manifest.architecture.pixel_mm, self.device)

@@ -1,0 +1,122 @@
+"""From an exam's observations to its findings, in stored pixels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+from scipy.special import expit
+
+from msvcl_core.analysis.grading import density_of, rating_of
+from msvcl_core.analysis.linking import best_pairs, confirmation_inputs, confirmed_logits, paired_views, weigh
+from msvcl_core.analysis.manifest import Calibration
+from msvcl_core.analysis.observe import Observation
+from msvcl_core.exam.findings import Density, ImageResult, Mass, Status
+from msvcl_core.exam.geometry import Box, Point
+from msvcl_core.exam.image import ImageInfo
+from msvcl_core.imaging.transform import Floats, StoredToModel
+
+
+@dataclass(frozen=True)
+class Observed:
+    image: ImageInfo
+    transform: StoredToModel
+    seen: Observation
+
+
+@dataclass
+class _Marks:
+    """One image's candidates, as the other view changes them."""
+
+    logits: Floats
+    malignant: Floats
+    birads: Floats
+    links: dict[int, int]
+
+
+def conclude(
+    exam: Sequence[Observed], calibration: Calibration, threshold: float, min_score: float
+) -> list[ImageResult]:
+    marks = [
+        _Marks(
+            weigh(one.seen.evidence, calibration.mark), one.seen.malignant.copy(), one.seen.birads.copy(), {}
+        )
+        for one in exam
+    ]
+    numbers = count(1)
+    for cc_place, mlo_place in paired_views([one.image for one in exam]):
+        cc, mlo, views = marks[cc_place], marks[mlo_place], (exam[cc_place].seen, exam[mlo_place].seen)
+        pairs = best_pairs(*views, calibration)
+        cc.logits, mlo.logits = (
+            confirmed_logits(inputs, calibration)
+            for inputs in confirmation_inputs(*views, pairs, calibration)
+        )
+        for a, b, probability in sorted(pairs, key=lambda pair: -pair.probability):
+            if probability >= calibration.link_threshold:
+                cc.links[a] = mlo.links[b] = next(numbers)
+                # One lesion gets one score and one rating, so its marks show and hide together.
+                cc.logits[a] = mlo.logits[b] = max(cc.logits[a], mlo.logits[b])
+                cc.malignant[a] = mlo.malignant[b] = (cc.malignant[a] + mlo.malignant[b]) / 2
+                cc.birads[a] = mlo.birads[b] = (cc.birads[a] + mlo.birads[b]) / 2
+    return [
+        _result(one, _masses(one, found, calibration, threshold, min_score), _breast_density(one, exam))
+        for one, found in zip(exam, marks, strict=True)
+    ]
+
+
+def _breast_density(one: Observed, exam: Sequence[Observed]) -> Density:
+    def breast(image: ImageInfo) -> object:
+        return (image.patient, image.study, image.side) if image.side else image
+
+    views = [other.seen.density for other in exam if breast(other.image) == breast(one.image)]
+    return density_of(np.mean(views, axis=0))
+
+
+def _masses(
+    one: Observed, marks: _Marks, calibration: Calibration, threshold: float, min_score: float
+) -> tuple[Mass, ...]:
+    assert one.image.spacing is not None
+    scores = expit(marks.logits)
+    boxes = np.clip(
+        one.transform.boxes_to_stored(one.seen.boxes_mm), 0, [one.image.columns, one.image.rows] * 2
+    )
+    cues = one.seen.landmarks.cues(one.seen.boxes_mm)
+    masses = []
+    for place in np.argsort(-scores, kind="stable").tolist():
+        if scores[place] < min(threshold, min_score):
+            break
+        box = Box(*boxes[place].round(1).tolist())
+        rating = rating_of(marks.birads[place], marks.malignant[place], calibration)
+        mass = Mass(
+            box=box,
+            score=float(scores[place]),
+            shown=bool(scores[place] >= threshold),
+            link=marks.links.get(place),
+            birads=rating.birads,
+            malignancy=rating.malignancy,
+            size_mm=round(one.image.spacing.longer_side_mm(box), 1),
+            nipple_mm=round(float(cues[place, 0]), 1),
+            chest_wall_mm=round(max(float(cues[place, 1]), 0), 1),
+        )
+        masses.append(mass)
+    return tuple(masses)
+
+
+def _result(one: Observed, masses: tuple[Mass, ...], density: Density) -> ImageResult:
+    image, landmarks = one.image, one.seen.landmarks
+    assert image.spacing is not None
+    points = one.transform.points_to_stored([landmarks.nipple, *landmarks.wall])
+    nipple, wall_top, wall_bottom = (Point(*point) for point in points.round(1).tolist())
+    return ImageResult(
+        path=image.path,
+        status=Status.ANALYSED,
+        uid=image.uid,
+        side=image.side,
+        view=image.view,
+        row_mm=image.spacing.row_mm,
+        col_mm=image.spacing.col_mm,
+        density=density,
+        nipple=nipple,
+        chest_wall=(wall_top, wall_bottom),
+        masses=masses,
+    )

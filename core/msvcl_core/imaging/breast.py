@@ -1,0 +1,135 @@
+"""Finds the breast in an upright picture, leaving out film labels and frames."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+MASK_MM = 1.0  # the pixel size that `find_breast` expects; the lengths below count on it
+AIR_MARGINS = (0.03, 0.08, 0.15)  # tissue is brighter than air by such a share of the picture's range
+THIN_MM = 17  # labels and frames are thinner than this, and a breast is thicker
+FRAME_MM = 20  # how far from the picture's edge a frame can reach
+MIN_AREA_MM2 = 1200
+
+Mask = NDArray[np.bool_]
+Picture = NDArray[np.floating]
+
+
+@dataclass(frozen=True, eq=False)
+class Breast:
+    tissue: Mask  # the largest solid region that is brighter than air
+    air: float  # the grey of the background
+
+    @property
+    def heights(self) -> NDArray[np.intp]:
+        """From the top to the bottom of the tissue, for each column that has any."""
+        columns = self.tissue[:, self.tissue.any(0)]
+        heights: NDArray[np.intp] = len(columns) - columns[::-1].argmax(0) - columns.argmax(0)
+        return heights
+
+    @property
+    def wall_is_left(self) -> bool:
+        heights = self.heights
+        end = max(len(heights) // 5, 1)
+        return bool(heights[:end].sum() >= heights[-end:].sum())
+
+    @property
+    def mask(self) -> Mask:
+        """All from the skin to the chest wall. Fat there can be as black as air, and still hold a mass."""
+        to_skin = slice(None, None, 1 if self.wall_is_left else -1)
+        tissue = self.tissue[:, to_skin]
+        behind_skin = np.logical_or.accumulate(tissue[:, ::-1], axis=1)[:, ::-1]
+        mask: Mask = behind_skin & np.logical_or.accumulate(tissue.any(0))
+        return mask[:, to_skin]
+
+
+def find_breast(picture: Picture) -> Breast:
+    """`picture` has white tissue on black, from 0 to 1, in pixels of about MASK_MM."""
+    inside = _inside_frame(picture)
+    air, bright = _air_and_bright(_without_padding(picture, inside))
+    for margin in AIR_MARGINS:
+        tissue = _solid_body(inside & (picture > air + margin * (bright - air)))
+        # A region that fills its rectangle has swallowed hazy air.
+        if tissue.sum() <= 0.93 * tissue.any(0).sum() * tissue.any(1).sum():
+            break
+    return Breast(tissue, air)
+
+
+def chest_wall_is_left(picture: Picture) -> bool:
+    """For hanging an upright picture of unknown orientation and any pixel size."""
+    scale = 240 / max(picture.shape)
+    size = [max(round(length * scale), 1) for length in picture.shape[::-1]]
+    small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+    return find_breast(np.asarray(small, np.float32)).wall_is_left
+
+
+def why_not_a_breast(picture: Picture, breast: Breast) -> str | None:
+    if breast.tissue.sum() < MIN_AREA_MM2:
+        return "it is blank, or shows nothing as large as a breast"
+    greys = picture[breast.tissue]
+    grain = (picture - cv2.blur(picture, (3, 3)))[breast.tissue]
+    if grain.std() > 0.7 * greys.std() or greys.std() < 0.02 * (greys.mean() - breast.air):
+        return "it holds noise or an even grey, not tissue"
+    heights = breast.heights[:: 1 if breast.wall_is_left else -1]
+    end = max(len(heights) // 8, 1)
+    at_wall, at_tip = heights[:end].mean(), heights[-end:].mean()
+    if at_wall < 0.55 * heights.max() or at_tip > 0.92 * at_wall:
+        return "it has no chest wall at one side and skin line at the other"
+    return None
+
+
+def _inside_frame(picture: Picture) -> Mask:
+    """False on the white bands that a scanner or an export leaves along the edges."""
+    white = picture >= 0.8 * np.percentile(picture, 99.8)
+    inside = np.ones(picture.shape, bool)
+    for is_white, keep in ((white, inside), (white.T, inside.T)):
+        bands = np.flatnonzero(is_white.mean(1) > 0.9)
+        reach = min(FRAME_MM, len(keep) // 4)
+        keep[: bands[bands < reach].max(initial=-1) + 1] = False
+        keep[bands[bands >= len(keep) - reach].min(initial=len(keep)) :] = False
+    return inside
+
+
+def _without_padding(picture: Picture, inside: Mask) -> Picture:
+    """The greys of the rows and columns that hold anything: black padding would pass for the air."""
+    lit = inside & (picture > picture[inside].min() + 0.004)
+    exposed = inside & (lit.mean(1, keepdims=True) > 0.05) & (lit.mean(0, keepdims=True) > 0.05)
+    return picture[exposed if exposed.any() else inside]
+
+
+def _air_and_bright(greys: Picture) -> tuple[float, float]:
+    """Air is the commonest dark grey."""
+    darkest, bright = np.percentile(greys.astype(float), [0.5, 99])
+    counts, edges = np.histogram(greys, 48, range=(darkest, darkest + 0.2 * (bright - darkest) + 1e-3))
+    return float(edges[counts.argmax()]), float(bright)
+
+
+def _solid_body(lit: Mask) -> Mask:
+    solid = _filled(cv2.morphologyEx(lit.astype(np.uint8), cv2.MORPH_CLOSE, _disc(5)))
+    body = _largest(cv2.morphologyEx(solid, cv2.MORPH_OPEN, _disc(THIN_MM), borderValue=(0,)))
+    # The opening also rounds off the nipple and the corners at the chest wall, so grow them back.
+    for _ in range(5):
+        body = cv2.dilate(body, _disc(5)) & solid
+    return cv2.morphologyEx(body, cv2.MORPH_OPEN, _disc(3)).astype(bool)
+
+
+def _disc(diameter: int) -> cv2.typing.MatLike:
+    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (diameter, diameter))
+
+
+def _filled(mask: cv2.typing.MatLike) -> cv2.typing.MatLike:
+    """Fills holes, but not large ones: those are the air inside a frame."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(1 - mask, connectivity=4)
+    areas = stats[:, cv2.CC_STAT_AREA]
+    air = areas > 0.02 * mask.size
+    air[np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])] = True
+    air[0] = False
+    return np.asarray(~air[labels], np.uint8)
+
+
+def _largest(mask: cv2.typing.MatLike) -> cv2.typing.MatLike:
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask, connectivity=4)
+    if count == 1:
+        return mask
+    return np.asarray(labels == 1 + stats[1:, cv2.CC_STAT_AREA].argmax(), np.uint8)
