@@ -1,0 +1,68 @@
+"""Where tasks get their patches: cut from the cache, restyled, and changed in tone."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from msvcl_core.imaging.prepare import FLOOR
+from msvcl_core.imaging.transform import Floats
+from msvcl_core.networks.patches import Windows, upload
+from msvcl_training.augment.tone import jittered, reprocessed
+from msvcl_training.engine.cache import Breast, PictureCache
+from msvcl_training.preset import Augmentation
+from msvcl_training.styles.pool import style_pool
+from msvcl_training.styles.restyled import RestyledPictures
+
+FEW_IMAGES = 100  # a smaller vendor is weighted as if it had this many, lest its images be learnt by heart
+
+
+class Patches(NamedTuple):
+    greys: Tensor  # N x 1 x S x S
+    restyled: NDArray[np.bool_]  # N
+
+
+@dataclass(frozen=True)
+class PatchSource:
+    cache: PictureCache
+    restyled: RestyledPictures | None = None
+    blended: bool = True
+
+    @property
+    def device(self) -> torch.device:
+        return self.cache.device
+
+    def cut(
+        self,
+        windows: Windows,
+        pixel_mm: float,
+        size_px: int,
+        settings: Augmentation,
+        random: np.random.Generator,
+    ) -> Patches:
+        greys = self.cache.bank(pixel_mm).cut(windows, size_px)
+        chosen = random.random(len(greys)) < (settings.restyle if self.restyled else 0)
+        if self.restyled and chosen.any():
+            places = np.flatnonzero(chosen)
+            blends = style_pool(len(self.restyled.names), self.blended).drawn(random, len(places))
+            change = self.restyled.change(windows[places], size_px, blends)
+            greys = greys.index_add(0, upload(places, self.device), change).clamp(min=FLOOR) * (greys > 0)
+        if settings.tone:
+            greys = reprocessed(greys, pixel_mm, settings.tone)
+        if settings.jitter:
+            greys = jittered(greys, settings.jitter)
+        return Patches(greys, chosen)
+
+
+def vendor_balanced(breasts: Sequence[Breast], strength: float = 0.5) -> Floats:
+    """The chance of drawing each, so that a large vendor does not drown a small one."""
+    counts = Counter(breast.image.vendor for breast in breasts)
+    weights: Floats = np.array(
+        [max(counts[breast.image.vendor], FEW_IMAGES) ** -strength for breast in breasts]
+    )
+    return weights / weights.sum()

@@ -1,0 +1,117 @@
+"""The `msvcl-train` command line. Heavy libraries load only once a command needs them."""
+
+import io
+import multiprocessing
+import shlex
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from msvcl_core.dicom.decoders import become_decoder_if_asked
+from msvcl_core.errors import UserError
+from msvcl_training.data.command import DataArgument, check
+from msvcl_training.evaluation.command import evaluate
+
+HELP = {
+    "run": "Check the data, train every stage, and write a model with its report. The same command resumes.",
+    "styles": "Train a CycleGAN for each pair of vendors, and measure how well they work.",
+    "pretrain": "Pretrain the backbone with MSVCL+, on the styles of the folder or the parent.",
+    "finetune": "Train the tasks and write a model, from whatever styles and pretraining the folder holds.",
+}
+
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The run's folder. The model goes to DIR/model.")]
+PresetName = Annotated[
+    str, typer.Option(metavar="NAME", help="site, quick, starter, paper, or a .toml file.")
+]
+Minutes = Annotated[
+    float | None, typer.Option(min=0.01, metavar="N", help="Shorten the stages to fit this time.")
+]
+Device = Annotated[
+    str | None, typer.Option(metavar="D", help="cpu, cuda or mps.", show_default="the fastest")
+]
+Changes = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting: detector.batch=4.")
+]
+
+
+def training_command(name: str) -> Callable[..., None]:
+    def command(
+        data: DataArgument,
+        out: Out,
+        preset: PresetName = "site",
+        minutes: Minutes = None,
+        parent: Annotated[
+            Path | None, typer.Option("--from", metavar="MODEL", help="Continue from it.")
+        ] = None,
+        seed: Annotated[int | None, typer.Option(min=0, metavar="N", help="Makes a run repeatable.")] = None,
+        changes: Changes = None,
+        report_on: Annotated[
+            list[Path] | None,
+            typer.Option(
+                metavar="DATA", hidden=name != "run", help="More data for the report, and only for it."
+            ),
+        ] = None,
+        device: Device = None,
+    ) -> None:
+        from msvcl_training.data.loading import load_samples, read_data
+        from msvcl_training.preset import load_preset
+
+        given = {"minutes": minutes, "seed": seed}
+        settings = [
+            *(changes or ()),
+            *(f"{key}={value}" for key, value in given.items() if value is not None),
+        ]
+        recipe = load_preset(preset, settings)
+        found = read_data(data).checked()
+        for_report = [*found.samples, *found.refused, *(load_samples(report_on) if report_on else ())]
+
+        from msvcl_training import pipeline
+        from msvcl_training.engine import processes
+        from msvcl_training.engine.run import open_run, parent_for
+
+        # For the model card. Folders' names can hold a patient's, so paths stay out.
+        words = ["msvcl-train", name, "DATA", "--out", "DIR", "--preset", Path(preset).name]
+        line = shlex.join([*words, *(word for setting in settings for word in ("--set", setting))])
+        with (
+            processes.joined(device) as chosen,
+            open_run(
+                found.samples, out, recipe, pipeline.STAGES_OF[name], parent_for(recipe, parent), chosen
+            ) as run,
+        ):
+            if name == "run":
+                pipeline.everything(run, for_report, line)
+            elif name == "finetune":
+                pipeline.finetune_only(run, line)
+            elif name == "pretrain":
+                pipeline.pretrain_only(run)
+            else:
+                pipeline.styles_only(run)
+
+    return command
+
+
+app = typer.Typer(
+    help="Retrains MSVCL's models. Research software, not a medical device.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(check)
+for _name, _help in HELP.items():
+    app.command(_name, help=_help)(training_command(_name))
+app.command()(evaluate)
+
+
+def main() -> None:
+    multiprocessing.freeze_support()
+    become_decoder_if_asked()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        app()
+    except UserError as error:
+        typer.echo(error, err=True)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""What every stage shares: the run folder, the picture cache and the one loop."""

@@ -1,0 +1,111 @@
+"""Everything that the stages of one run share."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from filelock import FileLock, Timeout
+
+from msvcl_core.analysis.manifest import Manifest, read_manifest
+from msvcl_core.analysis.weights import Weights, read_weights
+from msvcl_core.errors import UserError
+from msvcl_core.home import active_model
+from msvcl_core.networks.settings import Architecture
+from msvcl_training.engine import atomic, processes
+from msvcl_training.engine.cache import Breast, PictureCache, digest
+from msvcl_training.engine.run_folder import Plan, RunFolder
+from msvcl_training.preset import Preset
+from msvcl_training.samples import Sample, Split
+
+
+@dataclass(frozen=True)
+class Parent:
+    """The model that a run continues from."""
+
+    folder: Path
+    manifest: Manifest
+
+    def weights(self, name: str) -> Weights:
+        return read_weights(self.folder, self.manifest, name)
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: RunFolder
+    cache: PictureCache
+    architecture: Architecture
+    parent: Parent | None
+
+    @property
+    def preset(self) -> Preset:
+        return self.folder.plan.preset
+
+    @property
+    def device(self) -> torch.device:
+        return self.cache.device
+
+    @property
+    def training(self) -> list[Breast]:
+        return self.cache.split(Split.TRAIN)
+
+    @property
+    def validation(self) -> list[Breast]:
+        return self.cache.split(Split.VAL)
+
+
+def parent_for(preset: Preset, folder: Path | None) -> Parent | None:
+    folder = folder or (active_model() if preset.start == "active" else None)
+    return Parent(folder, read_manifest(folder)) if folder else None
+
+
+@contextmanager
+def open_run(
+    samples: Sequence[Sample],
+    out: Path,
+    preset: Preset,
+    stages: Sequence[str],
+    parent: Parent | None,
+    device: torch.device,
+) -> Iterator[Run]:
+    """`stages` are those that will be trained, in order. Test images are never even cached."""
+    architecture = parent.manifest.architecture if parent else preset.architecture
+    if architecture is None:
+        raise UserError(f"The preset {preset.name} has no architecture. Add one, or continue --from a model.")
+    if parent and parent.folder.resolve().is_relative_to(out.resolve()):
+        raise UserError(f"{parent.folder} lies in {out}, and would be replaced. Choose another --out.")
+    samples = [sample for sample in samples if sample.split is not Split.TEST]
+    plan = Plan(preset=preset, data=_fingerprint(samples), parent=parent.manifest.version if parent else None)
+    lock = FileLock(out / "run.lock", timeout=0)
+    processes.by_leader(lambda: _claim(out, lock))
+    try:
+        folder = RunFolder(out, plan, stages, device)
+        cache = processes.leader_first(
+            lambda: PictureCache(samples, out / "cache", architecture.pixel_mm, device)
+        )
+        if not cache.split(Split.TRAIN):
+            raise UserError("No usable image is in the train split. Add some, or change the split column.")
+        yield Run(folder, cache, architecture, parent)
+    finally:
+        lock.release()
+
+
+def _claim(out: Path, lock: FileLock) -> None:
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout as error:
+        raise UserError(f"Another run is using {out}. Wait for it, or choose another --out.") from error
+    except OSError as error:
+        raise atomic.cannot_write(out, error) from error
+    for left_by_a_kill in out.glob("*/*.partial"):
+        left_by_a_kill.unlink()
+
+
+def _fingerprint(samples: Sequence[Sample]) -> str:
+    """Free of folder names, so that a run can move to another machine with its data."""
+    return digest(
+        (one.image.path.name, one.image.vendor, one.split, one.annotated, one.density, one.masses)
+        for one in samples
+    )

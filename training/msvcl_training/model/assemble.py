@@ -1,0 +1,121 @@
+"""Calibrates a run's networks, and writes them as a model folder."""
+
+import shutil
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+
+from msvcl_core.analysis.device import fast_precision
+from msvcl_core.analysis.grading import FOURS
+from msvcl_core.analysis.manifest import CARD_FILE, MANIFEST_FILE, Calibration, Manifest
+from msvcl_core.analysis.weights import Weights, build_networks, checksum, generator_name, weights_file
+from msvcl_training.engine import atomic
+from msvcl_training.engine.cache import digest
+from msvcl_training.engine.run import Run
+from msvcl_training.model.calibrate import Case, calibrate, observe_cases, operating_points, proven_masses
+from msvcl_training.model.card import model_card
+from msvcl_training.styles.stage import StyleSet
+
+MODEL_FOLDER = "model"
+UNTUNED_THRESHOLD = 0.25
+ENOUGH_PER_SUBCATEGORY = 10
+NOT_CALIBRATED = "no population (it is not calibrated)"
+
+
+def assemble(
+    run: Run, weights: Mapping[str, Weights], styles: StyleSet, kept: Sequence[str], command: str
+) -> Path:
+    """`kept` names the networks that are the parent's, unchanged."""
+    named = dict(weights) | {
+        generator_name(place): one for place, one in enumerate(styles.generators.values())
+    }
+    halved = {name: _halved(one) for name, one in named.items()}
+    networks = build_networks(run.architecture, halved.__getitem__)
+    networks.make_fast(run.device, fast_precision(run.device))
+    cases = observe_cases(
+        networks,
+        run.cache,
+        [breast for breast in run.validation if breast.sample.masses or breast.sample.annotated],
+    )
+
+    parent = run.parent.manifest if run.parent else None
+    calibration = calibrate(cases, parent.calibration if parent else Calibration())
+    if _saw_subcategories(run):
+        calibration = calibration.model_copy(update={"subcategories": True})
+    points = operating_points(cases, calibration, run.preset.false_per_image)
+    files = {weights_file(name): safetensors.torch.save(one) for name, one in halved.items()}
+    checksums = {name: checksum(content) for name, content in files.items()}
+    threshold = points[1].threshold if 1 in points else parent.threshold if parent else UNTUNED_THRESHOLD
+    vendors = {breast.image.vendor for breast in run.training} | set(parent.trained_on if parent else ())
+    manifest = Manifest(
+        name=run.preset.name,
+        version=digest([checksums, calibration, threshold])[:10],
+        architecture=run.architecture,
+        calibration=calibration,
+        threshold=threshold,
+        operating_points=tuple(dict.fromkeys(points.values())),
+        population=_population(run, cases),
+        styles=styles.titles,
+        looks=styles.looks,
+        generators=tuple(styles.generators),
+        trained_on=tuple(sorted(vendors)),
+        history=(_history(run, kept, command), *(parent.history if parent else ())),
+        checksums=checksums,
+    )
+    return _write_folder(run.folder.path / MODEL_FOLDER, manifest, files)
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    """And the card, which is made from it."""
+    atomic.write(folder / CARD_FILE, model_card(manifest).encode())
+    atomic.write(folder / MANIFEST_FILE, manifest.model_dump_json(indent=1).encode() + b"\n")
+
+
+def _halved(weights: Weights) -> Weights:
+    return {name: value.half() if value.is_floating_point() else value for name, value in weights.items()}
+
+
+def _saw_subcategories(run: Run) -> bool:
+    ratings = Counter(mass.birads for breast in run.training for mass in breast.sample.masses)
+    return all(ratings[four] >= ENOUGH_PER_SUBCATEGORY for four in FOURS)
+
+
+def _population(run: Run, cases: Sequence[Case]) -> str:
+    outcomes = [malignant for _, malignant in proven_masses(cases)]
+    if not outcomes:
+        return run.parent.manifest.population if run.parent else NOT_CALIBRATED
+    cases_of = run.preset.population or "this site's validation cases"
+    return f"{cases_of}, {sum(outcomes) / len(outcomes):.0%} of them malignant"
+
+
+def _history(run: Run, kept: Sequence[str], command: str) -> dict[str, Any]:
+    breasts = run.training
+    return {
+        "date": date.today().isoformat(),
+        "command": command,
+        "credit": run.preset.credit,
+        "parent": run.parent.manifest.version if run.parent else None,
+        "start": run.preset.start,
+        "pretraining": run.preset.pretrain.method if "pretrain" in run.folder.plan.steps else None,
+        "images": dict(sorted(Counter(breast.image.vendor for breast in breasts).items())),
+        "patients": len({breast.image.patient for breast in breasts}),
+        "masses": sum(len(breast.sample.masses) for breast in breasts),
+        "landmark_masks": sum(breast.sample.landmarks is not None for breast in breasts),
+        "steps": run.folder.plan.steps,
+        "kept": list(kept),
+    }
+
+
+def _write_folder(folder: Path, manifest: Manifest, files: Mapping[str, bytes]) -> Path:
+    """Made beside its place and then moved there, so that a folder with this name is always a whole model."""
+    draft = folder.with_name(f"{folder.name}.draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    for name, content in files.items():
+        atomic.write(draft / name, content)
+    write_manifest(draft, manifest)
+    shutil.rmtree(folder, ignore_errors=True)
+    return draft.rename(folder)

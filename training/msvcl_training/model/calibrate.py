@@ -1,0 +1,148 @@
+"""Fits scores, links, probabilities and thresholds on `val`. Few cases move them little."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from msvcl_core.analysis.conclude import Observed, conclude
+from msvcl_core.analysis.linking import best_pairs, confirmation_inputs, link_inputs, paired_views
+from msvcl_core.analysis.manifest import Calibration, OperatingPoint
+from msvcl_core.analysis.observe import observe
+from msvcl_core.analysis.weights import Networks
+from msvcl_core.exam.findings import ImageResult
+from msvcl_core.exam.geometry import Box
+from msvcl_training.engine.cache import Breast, PictureCache
+from msvcl_training.engine.progress import chunked
+from msvcl_training.evaluation.marks import assign, froc
+from msvcl_training.samples import LabelledMass, Sample
+
+PRIOR_STRENGTH = 4.0
+ENOUGH_MASSES = 30  # to choose a threshold, or to call a probability calibrated
+RATES = (0.25, 0.5, 1, 2, 4)  # of the operating points, as multiples of the default false-mark rate
+
+
+@dataclass(frozen=True)
+class Case:
+    sample: Sample
+    observed: Observed
+    hits: list[LabelledMass | None]  # for each candidate
+
+
+class _Candidate(NamedTuple):
+    box: Box
+    score: float
+    place: int
+
+
+def observe_cases(networks: Networks, cache: PictureCache, breasts: Sequence[Breast]) -> list[Case]:
+    cases = []
+    for chunk in chunked(breasts, "Observing validation images"):
+        observations = observe(
+            networks, cache, [one.index for one in chunk], [one.image.view for one in chunk]
+        )
+        for breast, seen in zip(chunk, observations, strict=True):
+            boxes = breast.transform.boxes_to_stored(seen.boxes_mm)
+            marks = [
+                _Candidate(Box(*box), seen.evidence[place].sum(), place) for place, box in enumerate(boxes)
+            ]
+            hits = {mark.place: mass for mark, mass in assign(marks, breast.sample.masses)}
+            observed = Observed(breast.image, breast.transform, seen)
+            cases.append(Case(breast.sample, observed, [hits[place] for place in range(len(marks))]))
+    return cases
+
+
+def calibrate(cases: Sequence[Case], prior: Calibration) -> Calibration:
+    """Each fit builds on those before it."""
+    annotated = [case for case in cases if case.sample.annotated]
+    marks = [
+        (evidence, hit is not None)
+        for case in annotated
+        for evidence, hit in zip(case.observed.seen.evidence, case.hits, strict=True)
+    ]
+    fitted = prior.model_copy(update={"mark": fit_logistic(marks, prior.mark)})
+
+    breasts = [
+        (annotated[a], annotated[b]) for a, b in paired_views([case.sample.image for case in annotated])
+    ]
+    links = [
+        (inputs, bool(a and b and a.lesion == b.lesion))
+        for cc, mlo in breasts
+        for row, a in zip(link_inputs(cc.observed.seen, mlo.observed.seen, fitted), cc.hits, strict=True)
+        for inputs, b in zip(row, mlo.hits, strict=True)
+        if not (a and b) or (a.lesion and b.lesion)
+    ]
+    fitted = fitted.model_copy(update={"link": fit_logistic(links, prior.link)})
+
+    confirmed = []
+    for cc, mlo in breasts:
+        views = cc.observed.seen, mlo.observed.seen
+        rows = np.concatenate(confirmation_inputs(*views, best_pairs(*views, fitted), fitted))
+        confirmed += [(row, hit is not None) for row, hit in zip(rows, cc.hits + mlo.hits, strict=True)]
+    return fitted.model_copy(
+        update={
+            "confirmed": fit_logistic(confirmed, prior.confirmed),
+            "malignancy": fit_logistic(proven_masses(cases), prior.malignancy),
+        }
+    )
+
+
+def proven_masses(cases: Sequence[Case]) -> list[tuple[ArrayLike, bool]]:
+    """The logit and pathology of each found mass. With one kind of outcome alone there is nothing to fit."""
+    proven: list[tuple[ArrayLike, bool]] = [
+        ([logit], hit.malignant)
+        for case in cases
+        for logit, hit in zip(case.observed.seen.malignant, case.hits, strict=True)
+        if hit and hit.malignant is not None
+    ]
+    both = len({malignant for _, malignant in proven}) == 2
+    return proven if both and len(proven) >= ENOUGH_MASSES else []
+
+
+def results_of(cases: Sequence[Case], calibration: Calibration, threshold: float) -> list[ImageResult]:
+    """With every candidate, shown or not."""
+    exams: dict[tuple[str, str], list[Observed]] = {}
+    for case in cases:
+        exams.setdefault((case.sample.image.patient, case.sample.image.study), []).append(case.observed)
+    results = {one.path: one for exam in exams.values() for one in conclude(exam, calibration, threshold, 0)}
+    return [results[case.sample.image.path] for case in cases]
+
+
+def operating_points(
+    cases: Sequence[Case], calibration: Calibration, false_per_image: float
+) -> dict[float, OperatingPoint]:
+    """By multiple of the wanted rate. None are given from too few masses."""
+    annotated = [case for case in cases if case.sample.annotated]
+    if sum(len(case.sample.masses) for case in annotated) < ENOUGH_MASSES:
+        return {}
+    results = results_of(annotated, calibration, 1)
+    curve = froc((result.masses, case.sample.masses) for result, case in zip(results, annotated, strict=True))
+    points = {}
+    for multiple in RATES:
+        for place in np.flatnonzero(curve.false_per_image <= multiple * false_per_image)[-1:]:
+            points[multiple] = OperatingPoint(
+                threshold=float(curve.threshold[place]),
+                sensitivity=round(float(curve.sensitivity[place]), 3),
+                false_per_image=round(float(curve.false_per_image[place]), 2),
+            )
+    return points
+
+
+def fit_logistic(examples: Sequence[tuple[ArrayLike, bool]], prior: Sequence[float]) -> tuple[float, ...]:
+    """Logistic regression that is drawn towards the prior, and whose weights keep the prior's signs."""
+    if not examples:
+        return tuple(prior)
+    inputs = np.column_stack([np.array([row for row, _ in examples], float), np.ones(len(examples))])
+    wanted = np.array([outcome for _, outcome in examples], float)
+
+    def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        logits, away = inputs @ weights, weights - prior
+        value = (np.logaddexp(0, logits) - wanted * logits).sum() + PRIOR_STRENGTH * away @ away / 2
+        return value, inputs.T @ (expit(logits) - wanted) + PRIOR_STRENGTH * away
+
+    bounds = [*((0.05, None) if weight > 0 else (None, -0.05) for weight in prior[:-1]), (None, None)]
+    return tuple(minimize(cost, prior, jac=True, bounds=bounds).x.round(4).tolist())

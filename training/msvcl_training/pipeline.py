@@ -1,0 +1,97 @@
+"""The order of the stages, for each training command."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from msvcl_core.analysis.device import fast_precision, make_fast
+from msvcl_core.analysis.manifest import read_manifest
+from msvcl_core.analysis.weights import load_networks
+from msvcl_core.errors import UserError
+from msvcl_core.home import active_model
+from msvcl_training.engine import processes
+from msvcl_training.engine.progress import say
+from msvcl_training.engine.run import Run
+from msvcl_training.evaluation.run import REPORT_FILE, evaluate_model
+from msvcl_training.model.assemble import assemble, write_manifest
+from msvcl_training.pretrain.stage import pretrain
+from msvcl_training.samples import Sample, Split
+from msvcl_training.styles.report import report_styles
+from msvcl_training.styles.stage import known_styles, patch_source, train_styles
+from msvcl_training.tasks.stage import STAGES, Finetuning, unlabelled_stages
+
+STAGES_OF = {
+    "styles": ("styles", "judge"),
+    "pretrain": ("pretrain",),
+    "finetune": STAGES,
+    "run": ("styles", "pretrain", *STAGES, "judge"),
+}
+
+
+def styles_only(run: Run) -> None:
+    _require_first(run, "styles", ("pretrain", *STAGES))
+    train_styles(run)
+    restyled = patch_source(run, known_styles(run)).restyled
+    if restyled is None:
+        raise UserError("Styles need two vendors with enough images. Add images, or lower styles.min_images.")
+    folder = run.parent.folder if run.parent else active_model()
+    detector = load_networks(folder, read_manifest(folder)).detector
+    make_fast(detector, run.device, fast_precision(run.device))
+    report_styles(run, restyled, detector)
+
+
+def pretrain_only(run: Run) -> None:
+    _require_first(run, "pretrain", STAGES)
+    pretrain(run, patch_source(run, known_styles(run)))
+
+
+def finetune_only(run: Run, command: str) -> None:
+    """Uses whatever styles and pretraining the run's folder holds."""
+    styles = known_styles(run)
+    finetuning = Finetuning(run, patch_source(run, styles))
+    weights = finetuning.all_weights()
+    run.folder.announce("calibration")
+    model = processes.by_leader(lambda: assemble(run, weights, styles, finetuning.kept, command))
+    say(f"The model is in {model}")
+
+
+def everything(run: Run, samples: Sequence[Sample], command: str) -> None:
+    """`samples` are what the report may use."""
+    unlabelled_stages(run)  # fails now, not after the slow stages
+    if not any(run.folder.begun(stage) for stage in ("pretrain", *STAGES)):
+        train_styles(run)
+    styles = known_styles(run)
+    source = patch_source(run, styles)
+    if not any(map(run.folder.begun, STAGES)) or run.folder.begun("pretrain"):
+        pretrain(run, source)
+    finetuning = Finetuning(run, source)
+    weights = finetuning.all_weights()
+    metrics = {}
+    if source.restyled:
+        metrics["styles"] = report_styles(run, source.restyled, finetuning.trained_detector())
+    run.folder.announce("calibration")
+    model = processes.by_leader(lambda: assemble(run, weights, styles, finetuning.kept, command))
+    processes.by_leader(lambda: _report(run, model, samples, metrics))
+    say(f"The model is in {model}")
+
+
+def _report(run: Run, model: Path, samples: Sequence[Sample], metrics: dict[str, Any]) -> None:
+    """Each data set is reported on its test split, or on `val` if it has no labels there."""
+    tested = {sample.source for sample in samples if sample.split is Split.TEST and sample.labelled}
+    held_out = [one for one in samples if one.split is (Split.TEST if one.source in tested else Split.VAL)]
+    vendors: tuple[str, ...] = ()
+    if any(sample.labelled for sample in held_out):
+        path = run.folder.path
+        metrics["evaluation"] = evaluate_model(held_out, model, path, run=path, device=str(run.device))
+        vendors = tuple(metrics["evaluation"]["vendors"])
+        say(f"The report is {path / REPORT_FILE}")
+    else:
+        say("No labelled image is held out, so the model has not been evaluated.")
+    write_manifest(
+        model, read_manifest(model).model_copy(update={"metrics": metrics, "evaluated_on": vendors})
+    )
+
+
+def _require_first(run: Run, stage: str, later: Sequence[str]) -> None:
+    if not run.folder.begun(stage) and any(map(run.folder.begun, later)):
+        raise UserError(f"{run.folder.path} has gone past {stage} without it. Choose another --out.")

@@ -1,0 +1,137 @@
+"""A training recipe. Presets are TOML files; one can extend another."""
+
+import tomllib
+from collections.abc import Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
+
+from msvcl_core.errors import UserError
+from msvcl_core.networks.settings import Architecture
+from msvcl_core.records import Record
+from msvcl_resources import PRESETS
+
+
+class Augmentation(Record):
+    flip: bool = False
+    turn_degrees: float = 0
+    scale: float = Field(1, ge=1)  # from 1 / scale to scale
+    stretch: float = Field(1, ge=1)  # the same, of width against height
+    shift: float = 0  # as a share of the patch
+    jitter: float = 0  # of brightness and contrast
+    tone: float = Field(0, ge=0, le=1)  # the share of patches that get vendor-like processing
+    restyle: float = Field(0, ge=0, le=1)  # the share that get a style from the blended pool
+
+
+class Schedule(Record):
+    epochs: PositiveFloat  # a time budget can only shorten this
+    batch: PositiveInt  # over all processes
+    optimiser: Literal["adamw", "sgd", "lars"] = "adamw"
+    rate: PositiveFloat
+    backbone_rate: float = 1  # as a share of `rate`
+    momentum: float = 0.9
+    weight_decay: float = 0
+    average: float = Field(0, ge=0, le=1)  # the share of the steps over which the kept weights are averaged
+    drop: float = Field(0, ge=0, lt=1)  # stochastic depth and dropout
+    distil: float = 0  # the weight of staying close to the parent model
+    time_share: PositiveFloat = 1
+    augment: Augmentation = Augmentation()
+
+
+class StyleSchedule(Schedule):
+    min_images: PositiveInt  # a vendor with fewer is treated as the nearest style
+    crop_px: PositiveInt
+    critic_width: PositiveInt
+    critic_layers: int = Field(ge=3)
+    cycle: float = 10
+    structure: float = 0  # the weight of keeping mass-sized detail where it is
+    titles: dict[str, str] = {}
+
+
+class Method(StrEnum):
+    NONE = "none"
+    SIMCLR = "simclr"
+    MSCL = "mscl"
+    MVCL = "mvcl"
+    MSVCL = "msvcl"
+    MSCL_PLUS = "mscl+"
+    MVCL_PLUS = "mvcl+"
+    MSVCL_PLUS = "msvcl+"
+
+
+class PretrainSchedule(Schedule):
+    method: Method
+    size_px: PositiveInt
+    pixel_mm: PositiveFloat
+    min_crop: float = Field(gt=0, le=1)  # as a share of the breast's longer side
+    temperature: PositiveFloat = 0.1
+    view_weight: float = 1  # of the multi-view loss, against the multi-style loss
+    projection: PositiveInt = 128
+
+
+class DetectorSchedule(Schedule):
+    crop_px: PositiveInt
+    near_mass: float = Field(0.65, ge=0, le=1)  # the share of crops that hold a mass
+
+
+class MatcherSchedule(Schedule):
+    margin: PositiveFloat = 10
+
+
+class Preset(Record):
+    name: str
+    start: Literal["active", "imagenet", "random"]
+    seed: int = Field(0, ge=0)
+    minutes: PositiveFloat | None = None
+    false_per_image: PositiveFloat  # sets the threshold for shown marks, on `val`
+    population: str = ""  # what the labelled cases are, for the model card
+    credit: str = ""
+    architecture: Architecture | None = None  # a parent model brings its own
+    styles: StyleSchedule
+    pretrain: PretrainSchedule
+    detector: DetectorSchedule
+    landmarks: Schedule
+    masses: Schedule
+    matcher: MatcherSchedule
+    density: Schedule
+    judge: Schedule  # the vendor classifier that tests the styles
+
+
+def load_preset(name: str, changes: Sequence[str] = ()) -> Preset:
+    """`name` is a bundled preset or a TOML file. Each change is a line of TOML, such as `detector.batch=4`."""
+    try:
+        values = _read(name, Path(), ())
+        for change in changes:
+            values = _merged(values, tomllib.loads(change))
+        return Preset.model_validate(values)
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(
+            f"The preset {name}, or a change to it, is not TOML: {error}. Text needs quotes, as in "
+            "--set 'pretrain.method=\"simclr\"'."
+        ) from error
+    except ValidationError as error:
+        problems = "; ".join(f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors())
+        raise UserError(f"The preset {name} has wrong settings. {problems}.") from error
+
+
+def _read(name: str, beside: Path, children: tuple[Path, ...]) -> dict[str, Any]:
+    file = beside / name if name.endswith(".toml") else PRESETS / f"{name}.toml"
+    if not file.is_file():
+        bundled = ", ".join(sorted(path.stem for path in PRESETS.glob("*.toml")))
+        raise UserError(f"There is no preset {name}. Choose one of {bundled}, or a .toml file.")
+    if file.resolve() in children:
+        raise UserError(f"{file} extends itself. Remove its `extends` line.")
+    values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    base = values.pop("extends", None)
+    return _merged(_read(str(base), file.parent, (*children, file.resolve())), values) if base else values
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    return base | {
+        key: _merged(base[key], value)
+        if isinstance(value, dict) and isinstance(base.get(key), dict)
+        else value
+        for key, value in changes.items()
+    }

@@ -1,0 +1,93 @@
+"""The backbone that the tasks start from."""
+
+import io
+from functools import cache
+
+import numpy as np
+import torch
+
+from msvcl_core.analysis.device import fast_precision, make_fast
+from msvcl_core.analysis.weights import Weights
+from msvcl_core.errors import UserError
+from msvcl_core.networks.backbone import Backbone
+from msvcl_core.networks.density import whole_breasts
+from msvcl_core.networks.patches import download
+from msvcl_core.networks.settings import BackboneSettings
+from msvcl_training.augment.source import PatchSource
+from msvcl_training.engine import atomic, processes
+from msvcl_training.engine.run import Run
+from msvcl_training.preset import Method
+from msvcl_training.pretrain.task import ContrastiveTask
+
+FEATURES_FILE = "features.npz"
+FEATURES_PER_VENDOR = 100
+
+
+def pretrain(run: Run, source: PatchSource) -> None:
+    schedule = run.preset.pretrain
+    if schedule.method is Method.NONE:
+        return
+
+    def backbone(drop: float = 0) -> Backbone:
+        network = Backbone(run.architecture.detector.backbone, drop)
+        load_start(network, _before_pretraining(run))
+        return network
+
+    trained = run.folder.train(
+        "pretrain", lambda: ContrastiveTask(backbone(schedule.drop), run.training, source, schedule)
+    )
+    if not processes.by_leader((run.folder.path / FEATURES_FILE).exists):
+        torch.manual_seed(run.preset.seed)
+        before, after = backbone(), backbone()
+        after.load_state_dict(trained)
+        processes.by_leader(lambda: _save_features(run, before, after))
+
+
+def start_weights(run: Run) -> Weights:
+    """Of the backbone: pretrained where this run has done that."""
+    return _before_pretraining(run) | (run.folder.finished("pretrain") or {})
+
+
+def load_start(backbone: Backbone, weights: Weights) -> None:
+    """A shorter backbone takes the layers that it has."""
+    if weights:
+        backbone.load_state_dict({name: weights[name] for name in backbone.state_dict()})
+
+
+def _before_pretraining(run: Run) -> Weights:
+    if run.parent:
+        weights = run.parent.weights("detector").items()
+        return {key.removeprefix("backbone."): value for key, value in weights if key.startswith("backbone.")}
+    return _imagenet(run.architecture.detector.backbone.name) if run.preset.start == "imagenet" else {}
+
+
+@cache
+def _imagenet(name: str) -> Weights:
+    try:
+        with torch.random.fork_rng(devices=[]):  # whether this is cached must not change what follows
+            return Backbone(BackboneSettings(name=name), imagenet=True).state_dict()
+    except (OSError, RuntimeError) as error:
+        raise UserError(
+            f"The ImageNet weights of {name} cannot be fetched ({error}). Connect to the internet once, or use "
+            "--preset site, which needs no download."
+        ) from error
+
+
+@torch.inference_mode()
+def _save_features(run: Run, before: Backbone, after: Backbone) -> None:
+    """For the report's t-SNE."""
+    by_vendor: dict[str, list[int]] = {}
+    for breast in [*run.validation, *run.training]:
+        by_vendor.setdefault(breast.image.vendor, []).append(breast.index)
+    indices = np.concatenate([some[:FEATURES_PER_VENDOR] for some in by_vendor.values()])
+    schedule = run.preset.pretrain
+    bank, features = run.cache.bank(schedule.pixel_mm), []
+    for backbone in (before, after):
+        make_fast(backbone, run.device, fast_precision(run.device))
+        chunks = np.array_split(indices, len(indices) // 16 + 1)
+        patches = (bank.cut(whole_breasts(bank, chunk), schedule.size_px) for chunk in chunks)
+        features.append(np.concatenate([download(backbone.pooled(some)) for some in patches]))
+    content = io.BytesIO()
+    vendors = np.array([run.cache.breasts[index].image.vendor for index in indices])
+    np.savez(content, before=features[0], after=features[1], vendor=vendors)
+    atomic.write(run.folder.path / FEATURES_FILE, content.getvalue())

@@ -1,0 +1,1 @@
+"""Vendor styles: CycleGANs, the blended pool, and how well they work."""

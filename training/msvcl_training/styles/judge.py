@@ -1,0 +1,60 @@
+"""A vendor classifier that learns from real patches only, and then judges restyled ones."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+from torch import Tensor, nn
+from torch.nn import functional
+
+from msvcl_core.networks.backbone import as_input, conv_block
+from msvcl_core.networks.patches import Bank, Indices, Windows, upload
+from msvcl_training.engine.cache import Breast, PictureCache
+from msvcl_training.engine.task import Losses, Task
+
+PIXEL_MM = 0.5  # coarser than the sources, so that resolution alone does not give a vendor away
+SIZE_PX = 64
+WIDTHS = (16, 32, 64, 64)
+TRIES = 6
+
+
+class Judge(nn.Module):
+    def __init__(self, vendors: int) -> None:
+        super().__init__()
+        self.body = nn.Sequential(
+            conv_block(1, WIDTHS[0]), *(conv_block(a, b, 2) for a, b in pairwise(WIDTHS))
+        )
+        self.output = nn.Linear(WIDTHS[-1], vendors)
+
+    def forward(self, patches: Tensor) -> Tensor:
+        logits: Tensor = self.output(self.body(as_input(patches - 0.5, self)).mean((2, 3)))
+        return logits.float()
+
+
+class JudgeTask(Task[tuple[Tensor, Tensor]]):
+    def __init__(self, by_vendor: Mapping[str, Sequence[Breast]], cache: PictureCache) -> None:
+        super().__init__()
+        self.network: Judge = Judge(len(by_vendor))
+        self.pictures = [[breast.index for breast in breasts] for breasts in by_vendor.values()]
+        self.bank = cache.bank(PIXEL_MM)
+        self.examples = sum(map(len, self.pictures))
+
+    def draw(self, random: np.random.Generator, size: int, step: int) -> tuple[Tensor, Tensor]:
+        vendors = random.integers(len(self.pictures), size=size)
+        indices = np.array([self.pictures[one][random.integers(len(self.pictures[one]))] for one in vendors])
+        return patches_inside(self.bank, indices, random), upload(vendors, self.bank.device)
+
+    def forward(self, batch: tuple[Tensor, Tensor]) -> Losses:
+        return {"vendor": functional.cross_entropy(self.network(batch[0]), batch[1])}
+
+
+def patches_inside(bank: Bank, indices: Indices, random: np.random.Generator) -> Tensor:
+    """One for each index, clear of the skin line wherever the breast is large enough."""
+    tried = np.repeat(indices, TRIES)
+    centres = (
+        np.round(bank.sizes_mm[tried] * random.uniform(0.15, 0.8, (len(tried), 2)) / PIXEL_MM) * PIXEL_MM
+    )
+    with_margin = bank.cut(Windows.upright(tried, centres, SIZE_PX * PIXEL_MM + 16), 8)
+    best = (with_margin > 0).view(len(indices), TRIES, -1).sum(2).argmax(1).cpu().numpy()
+    chosen = centres.reshape(-1, TRIES, 2)[np.arange(len(indices)), best]
+    return bank.cut(Windows.upright(indices, chosen, SIZE_PX * PIXEL_MM), SIZE_PX)

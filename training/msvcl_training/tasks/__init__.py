@@ -1,0 +1,1 @@
+"""The supervised tasks. Each supplies batches and losses to the one loop."""

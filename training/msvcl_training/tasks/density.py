@@ -1,0 +1,56 @@
+"""Trains the density network on whole breasts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from msvcl_core.exam.findings import DensityCategory
+from msvcl_core.networks.density import DensityNetwork, whole_breasts
+from msvcl_core.networks.patches import Windows, upload
+from msvcl_training.augment.geometry import jostled
+from msvcl_training.augment.source import PatchSource, vendor_balanced
+from msvcl_training.engine.cache import Breast
+from msvcl_training.engine.task import Losses, weighted_mean
+from msvcl_training.preset import Schedule
+from msvcl_training.tasks.supervised import LabelledBatch, SupervisedTask, class_divergence
+
+READER_SPREAD = 0.42  # readers often differ by one category, so a label leaks to its neighbours
+
+
+class DensityTask(SupervisedTask[DensityNetwork, Tensor, Tensor]):
+    def __init__(
+        self,
+        network: DensityNetwork,
+        breasts: Sequence[Breast],
+        source: PatchSource,
+        schedule: Schedule,
+        parent: DensityNetwork | None = None,
+    ) -> None:
+        """`breasts` must each have a density."""
+        super().__init__(network, source, schedule, parent)
+        self.pictures = np.array([breast.index for breast in breasts])
+        self.grades = np.array(
+            [list(DensityCategory).index(DensityCategory(str(b.sample.density))) for b in breasts]
+        )
+        self.chances = vendor_balanced(breasts)
+        self.examples = len(breasts)
+
+    def choose(self, random: np.random.Generator, size: int) -> tuple[Windows, int, Tensor]:
+        settings = self.network.settings
+        chosen = random.choice(len(self.chances), size, p=self.chances)
+        windows = whole_breasts(self.source.cache.bank(settings.pixel_mm), self.pictures[chosen])
+        grades = upload(self.grades[chosen], self.source.device)
+        return jostled(windows, self.schedule.augment, random), settings.size_px, grades
+
+    def predict(self, network: DensityNetwork, maps: list[Tensor], batch: LabelledBatch[Tensor]) -> Tensor:
+        return network.predict(maps, batch.patches)
+
+    def losses(self, outputs: Tensor, labels: Tensor) -> Losses:
+        away = torch.arange(len(DensityCategory), device=labels.device) - labels[:, None]
+        return {"density": functional.cross_entropy(outputs, (-((away / READER_SPREAD) ** 2) / 2).softmax(1))}
+
+    def drift(self, outputs: Tensor, parents: Tensor, restyled: Tensor) -> Tensor:
+        return weighted_mean(class_divergence(outputs, parents), restyled)
