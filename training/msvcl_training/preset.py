@@ -63,6 +63,7 @@ class Method(StrEnum):
 
 class PretrainSchedule(Schedule):
     method: Method
+    objective: Literal["simclr", "moco", "byol"] = "simclr"
     size_px: PositiveInt
     pixel_mm: PositiveFloat
     min_crop: float = Field(gt=0, le=1)  # as a share of the breast's longer side
