@@ -25,13 +25,14 @@ Entry = ImageInfo | ImageResult
 Reader = Callable[[Path], Entry]
 
 _A_ZIP = "A ZIP inside a ZIP or a table. Unpack it first."
+_NO_FILE = "A broken link, or no ordinary file."
 _IMAGE_SUFFIXES = (".dcm", ".dicom", ".dic", ".ima", ".img", ".png", ".jpg", ".jpeg", ".zip")
 
 
 def read_header(path: Path) -> ImageInfo:
     """Raises UnreadableImage, or UnsuitableImage for a sound file that is no image."""
     with open_input(path) as stream:
-        return _header(stream, path, None)
+        return _header(stream, path, None, os.fstat(stream.fileno()).st_size)
 
 
 def read_entry(path: Path) -> Entry:
@@ -67,6 +68,8 @@ def _named(path: Path, split: str | None, read: Reader) -> Iterator[Entry]:
     elif path.name.upper() == "DICOMDIR" and path.exists():
         # Its files lie below it, and a CD's file names often differ in case from those that it lists.
         yield from _folder(path.parent, split, read, set())
+    elif path.exists() and not path.is_file():
+        yield refused(path, UnreadableImage(_NO_FILE))
     else:
         yield from _file(path, read)
 
@@ -77,7 +80,7 @@ def _folder(folder: Path, split: str | None, read: Reader, visited: set[Path]) -
     visited.add(real)
     try:
         with os.scandir(folder) as listing:
-            children = sorted((not child.is_file(), child.name) for child in listing)
+            children = sorted((not _is_file(child), child.name) for child in listing)
     except OSError as error:
         yield refused(folder, UnreadableImage(f"The folder cannot be read: {error.strerror}."))
         return
@@ -93,9 +96,16 @@ def _folder(folder: Path, split: str | None, read: Reader, visited: set[Path]) -
         if not_a_file and child.is_dir():
             yield from (e for e in _folder(child, split, read, visited) if not _among(e.path, listed))
         elif not_a_file:
-            yield refused(child, UnreadableImage("A broken link, or no ordinary file."))
+            yield refused(child, UnreadableImage(_NO_FILE))
         elif name != IMAGE_TABLE and not _among(child, listed):
             yield from _file(child, read)
+
+
+def _is_file(child: os.DirEntry[str]) -> bool:
+    try:
+        return child.is_file()
+    except OSError:  # a link that leads to itself
+        return False
 
 
 def _among(path: Path, listed: set[Path]) -> bool:
@@ -150,15 +160,15 @@ def _member(archive: ZipFile, archive_path: Path, member: ZipInfo) -> Entry:
     path = member_path(archive_path, member.filename)
     try:
         with explaining_read_errors(), archive.open(member) as stream:
-            return _header(stream, path, (archive_path, member.filename))
+            return _header(stream, path, (archive_path, member.filename), member.file_size)
     except (UnreadableImage, UnsuitableImage) as error:
         return refused(path, error)
 
 
-def _header(stream: IO[bytes], path: Path, zipped: tuple[Path, str] | None) -> ImageInfo:
+def _header(stream: IO[bytes], path: Path, zipped: tuple[Path, str] | None, file_bytes: int) -> ImageInfo:
     start = stream.read(132)
     if looks_like_dicom(start):
-        image = describe(read_dicom(stream, start), path, zipped)
+        image = describe(read_dicom(stream, start), path, zipped, file_bytes)
         require_pixel_limit(image.rows, image.columns)
         return image
     if start.startswith((b"\x89PNG", b"\xff\xd8\xff")):

@@ -102,8 +102,10 @@ class _Tree:
             value = codes.SOME_WITHOUT_FINDINGS
         else:
             value = codes.NONE_SUCCEEDED
-        overview = sr.text(PROPERTY, codes.DESCRIPTION, " ".join(statement.overview() + correction))
-        impressions = [*filter(None, map(self._impression, statement.lesions)), *self._density()]
+        without_images = [statement.sentence(each) for each in statement.drawn if not self._marks(each)]
+        words = " ".join(statement.overview() + without_images + correction)
+        overview = sr.text(PROPERTY, codes.DESCRIPTION, words)
+        impressions = [*map(self._impression, filter(self._marks, statement.lesions)), *self._density()]
         return sr.code(CONTAINS, codes.SUMMARY, value, [overview, *self._algorithm(PROPERTY), *impressions])
 
     def work(self, work: codes.Work, performed: Code) -> Dataset:
@@ -118,12 +120,14 @@ class _Tree:
         status = codes.FAILED if not succeeded else codes.PARTLY_SUCCEEDED if failed else codes.SUCCEEDED
         return sr.code(CONTAINS, work.summary, status, groups)
 
-    def _impression(self, lesion: Lesion) -> Dataset | None:
+    def _marks(self, lesion: Lesion) -> list[Mark]:
+        """A reading can outlive some of its files."""
+        return [mark for mark in lesion.marks if mark.image in self._positions]
+
+    def _impression(self, lesion: Lesion) -> Dataset:
         """TID 4003, around one finding or a composite of two. A rejected one is kept, and never shown."""
-        marks = [mark for mark in lesion.marks if mark.image in self._positions]
+        marks = self._marks(lesion)
         shown, by_reader = lesion.verdict is not Verdict.REJECTED, lesion.score is None
-        if not marks:
-            return None
         if len(marks) == 1:
             finding = self._finding(CONTAINS, lesion, marks[0], shown)
         else:

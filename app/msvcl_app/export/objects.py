@@ -5,6 +5,8 @@ from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 
+from pydicom.valuerep import CUSTOMIZABLE_CHARSET_VR
+
 from msvcl_app.durable import write_durably
 from msvcl_app.export.cad_report import cad_report
 from msvcl_app.export.ledger import edition_for
@@ -35,6 +37,10 @@ def encode_results(statement: Statement) -> dict[str, bytes]:
             *presentation_states(statement, study, views),
             summary_capture(statement, study, views),
         ):
+            if all(
+                str(each.value).isascii() for each in made.iterall() if each.VR in CUSTOMIZABLE_CHARSET_VR
+            ):
+                del made.SpecificCharacterSet  # some old archives refuse UTF-8
             stream = BytesIO()
             made.save_as(stream, enforce_file_format=True)
             files[f"{_NAMES[made.Modality]}-{made.SOPInstanceUID[-20:]}.dcm"] = stream.getvalue()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from msvcl_app.reading.identity import Patient
 from msvcl_app.reading.lesions import lesions_of
 from msvcl_app.reading.location import locate
 from msvcl_app.reading.report import finding_sentence, signed_by
@@ -26,6 +27,10 @@ class Statement:
         by_path = {image.path: image for image in result.images}
         result = replace(result, images=tuple(by_path[image.path] for image in exam.readable))
         return cls(exam.readable, result, tuple(lesions_of(Reading(), result)))
+
+    @property
+    def title(self) -> str:
+        return ", ".join(Patient.of(self.images[0], hidden=False).heading)
 
     @property
     def reviewed(self) -> bool:

@@ -23,7 +23,7 @@ _MOMENTS = (
 )
 
 
-def describe(file: DicomFile, path: Path, zipped: tuple[Path, str] | None) -> ImageInfo:
+def describe(file: DicomFile, path: Path, zipped: tuple[Path, str] | None, file_bytes: int) -> ImageInfo:
     elements = file.elements
     _require_image(file)
     shared = elements.item(tags.SharedFunctionalGroupsSequence)
@@ -37,6 +37,7 @@ def describe(file: DicomFile, path: Path, zipped: tuple[Path, str] | None) -> Im
     return ImageInfo(
         path=path,
         zipped=zipped,
+        file_bytes=file_bytes,
         uid=elements.text(tags.SOPInstanceUID) or str(path),
         rows=elements.short(tags.Rows),
         columns=elements.short(tags.Columns),

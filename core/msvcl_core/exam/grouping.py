@@ -74,14 +74,14 @@ def priors_of(exam: Exam, exams: Iterable[Exam]) -> list[tuple[Exam, Match]]:
 
 
 def _exam(key: tuple[str, str], images: list[ImageInfo]) -> Exam:
-    unique: dict[object, ImageInfo] = {}
     # Careless anonymisers give different images one UID, so the UID alone does not make a copy.
-    copies = [
-        image
-        for image in images
-        if unique.setdefault((image.uid, image.side, image.view, image.kind, image.taken), image) is not image
-    ]
-    newest_first = sorted(unique.values(), key=_recency, reverse=True)
+    files: dict[object, list[ImageInfo]] = defaultdict(list)
+    for image in images:
+        files[image.uid, image.side, image.view, image.kind, image.taken].append(image)
+    for same in files.values():
+        same.sort(key=lambda image: -image.file_bytes)  # a smaller copy may be cut off, or lossy
+    copies = [copy for same in files.values() for copy in same[1:]]
+    newest_first = sorted((same[0] for same in files.values()), key=_recency, reverse=True)
     return Exam(key, tuple(sorted(newest_first, key=_rank)), tuple(copies))
 
 

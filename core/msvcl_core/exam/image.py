@@ -138,6 +138,7 @@ class ImageInfo:
     sop_class: str = ""  # empty for a PNG or JPEG
     series: str = ""
     zipped: tuple[Path, str] | None = None  # the ZIP and the member's name
+    file_bytes: int = 0  # of a DICOM file
 
     @property
     def label(self) -> str:

@@ -1,0 +1,95 @@
+"""Received files. Their names are digests, so nothing that a sender writes becomes a path."""
+
+import logging
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from hashlib import sha256
+from io import BytesIO
+from pathlib import Path
+from uuid import uuid4
+
+from pynetdicom.events import Event
+
+from msvcl_app.durable import PARTIAL, write_durably
+from msvcl_app.store.headers import Headers
+from msvcl_core.dicom import tags
+from msvcl_core.dicom.elements import read_dicom
+from msvcl_core.errors import UnreadableImage, UserError
+from msvcl_core.exam.image import ImageInfo
+from msvcl_core.home import home
+from msvcl_core.sources import Entry, read_entry
+
+STORED, OUT_OF_RESOURCES, NOT_UNDERSTOOD = 0x0000, 0xA700, 0xC000
+_ABANDONED_S = 3600
+
+log = logging.getLogger(__name__)
+
+
+def study_folder(study_uid: str) -> Path:
+    return home() / "received" / _digest(study_uid.encode(errors="replace"))
+
+
+def received_in(folder: Path) -> list[Entry]:
+    return [read_entry(file) for file in sorted(folder.glob("*.dcm"))]
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """A study with images that came after its last analysis. Each left a ticket, so a crash forgets none."""
+
+    folder: Path
+    tickets: list[Path]
+
+    @property
+    def quiet_seconds(self) -> float:
+        return abs(time.time() - max(ticket.stat().st_mtime for ticket in self.tickets))
+
+    def done(self) -> None:
+        for ticket in self.tickets:
+            ticket.unlink()
+
+
+class Inbox:
+    def __init__(self, headers: Headers) -> None:
+        self._headers = headers
+        self._tickets = home() / "received" / "waiting"
+
+    def keep(self, event: Event, to_analyse: bool) -> int:
+        """Answers a C-STORE. Success means that the file is on the disk and on the worklist."""
+        data = event.encoded_dataset()
+        try:
+            folder = study_folder(read_dicom(BytesIO(data)).elements.text(tags.StudyInstanceUID))
+            # Named by content: the same file again changes nothing, and another never replaces it.
+            file = folder / f"{_digest(data)}.dcm"
+            if not file.exists():
+                write_durably(file, data)
+            if isinstance(image := read_entry(file), ImageInfo):
+                self._headers.add_received([image])
+                if to_analyse:
+                    write_durably(self._tickets / f"{folder.name}.{uuid4().hex}.ticket")
+        except UnreadableImage as error:
+            log.warning("Refused a file. %s", error)
+            return NOT_UNDERSTOOD
+        except (OSError, UserError) as error:
+            log.error("Could not keep a file: %s", error)
+            return OUT_OF_RESOURCES
+        return STORED
+
+    def waiting(self) -> list[Waiting]:
+        """The longest waiting first."""
+        tickets = defaultdict(list)
+        for ticket in self._tickets.glob("*.ticket"):
+            tickets[ticket.name.partition(".")[0]].append(ticket)
+        studies = [Waiting(self._tickets.parent / name, each) for name, each in tickets.items()]
+        return sorted(studies, key=lambda study: -study.quiet_seconds)
+
+    def sweep(self) -> None:
+        """Removes what a crash left half written. It was never acknowledged."""
+        for file in self._tickets.parent.glob(f"*/*{PARTIAL}"):
+            if time.time() - file.stat().st_mtime > _ABANDONED_S:
+                file.unlink()
+
+
+def _digest(data: bytes) -> str:
+    return sha256(data).hexdigest()[:32]

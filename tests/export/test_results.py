@@ -1,0 +1,228 @@
+"""The CAD report, the presentation state and the summary picture."""
+
+import shutil
+import subprocess
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from pydicom import dcmread
+
+from dicom_files import FORMS, RAW, picture_of, save
+from exported import MARKS, phantom, statement_for, write_exam
+from msvcl_app.export.objects import write_results
+from msvcl_app.reading.values import Category, Conclusion, Kind, Lesion, Mark, Reading, Stamp, Verdict
+from msvcl_core.dicom.cad_marks import read_cad_report
+from msvcl_core.errors import UserError
+from msvcl_core.exam.findings import DensityCategory
+from msvcl_core.exam.geometry import Box
+from msvcl_core.sources import scan
+
+needs_validators = pytest.mark.skipif(
+    not (shutil.which("dciodvfy") and shutil.which("dsrdump")), reason="needs dicom3tools and DCMTK"
+)
+VIEWS = ("RCC", "LCC", "RMLO", "LMLO")
+DRAWN = Box(200, 200, 230, 220)
+
+
+@pytest.fixture
+def exam(tmp_path):
+    write_exam(tmp_path / "exam", SpecificCharacterSet="ISO_IR 100", PatientName="Müller^Zoë")
+    return tmp_path / "exam"
+
+
+@pytest.fixture
+def export(tmp_path):
+    return lambda statement: {
+        each.Modality: each for each in map(dcmread, write_results(statement, tmp_path / "out"))
+    }
+
+
+def reviewed(statement):
+    """The pair is confirmed, the lone mark rejected, and calcifications are added."""
+    pair, lone = statement.lesions
+    stamp = Stamp("Dr Ø", datetime(2025, 1, 2))
+    added = Lesion(
+        number=3,
+        marks=(Mark(statement.images[2].uid, DRAWN),),
+        kind=Kind.CALCIFICATIONS,
+        verdict=Verdict.CONFIRMED,
+    )
+    lesions = (
+        replace(pair, verdict=Verdict.CONFIRMED, category=Category.C5, reviewed=stamp),
+        replace(lone, verdict=Verdict.REJECTED, reviewed=stamp),
+        added,
+    )
+    conclusion = Conclusion(assessment=Category.C5, density=DensityCategory.C)
+    return replace(statement, lesions=lesions, reading=Reading(lesions=lesions, conclusion=conclusion))
+
+
+def items(report, name):
+    found = (item for element in report.iterall() if element.keyword == "ContentSequence" for item in element)
+    return [
+        i for i in found if "ConceptNameCodeSequence" in i and i.ConceptNameCodeSequence[0].CodeValue == name
+    ]
+
+
+def values(report, name):
+    return [i.get("TextValue") or i.ConceptCodeSequence[0].CodeValue for i in items(report, name)]
+
+
+def boxes_in(report, statement):
+    labels = {image.uid: image.label for image in statement.images}
+    marks = read_cad_report(Path(report.filename)).marks
+    return {labels[mark.image]: Box(*np.min(mark.outline, 0), *np.max(mark.outline, 0)) for mark in marks}
+
+
+def assert_valid(objects):
+    for each in objects.values():
+        checked = subprocess.run(
+            ["dciodvfy", each.filename], capture_output=True, text=True, errors="replace"
+        )
+        assert [line for line in checked.stderr.splitlines() if line.startswith("Error")] == []
+    dump = subprocess.run(
+        ["dsrdump", objects["SR"].filename], capture_output=True, text=True, errors="replace"
+    )
+    assert dump.returncode == 0 and "Mammography CAD Report" in dump.stdout and "E: " not in dump.stderr
+
+
+@needs_validators
+def test_every_kind_of_export_is_valid(exam, export):
+    model_only = statement_for(exam)
+    for statement in (
+        model_only,
+        reviewed(model_only),
+        statement_for(exam, {}, ["LCC"]),
+        statement_for(exam, {}, VIEWS),
+    ):
+        objects = export(statement)
+        assert objects.keys() == {"SR", "PR", "OT"}
+        assert_valid(objects)
+
+
+def test_results_join_the_study_as_new_series_and_say_that_they_are_research(exam, export):
+    source, objects = dcmread(exam / "RCC.dcm"), export(statement_for(exam))
+    assert len({each.SeriesInstanceUID for each in (source, *objects.values())}) == 4
+    for each in objects.values():
+        assert (each.StudyInstanceUID, each.PatientName) == (source.StudyInstanceUID, "Müller^Zoë")
+        assert "research" in each.SeriesDescription
+    (study,) = objects["SR"].CurrentRequestedProcedureEvidenceSequence
+    assert len(study.ReferencedSeriesSequence[0].ReferencedSOPSequence) == 4
+
+
+def test_marks_links_and_density_come_back(exam, export):
+    statement = statement_for(exam)
+    report = export(statement)["SR"]
+    assert boxes_in(report, statement) == {view: box for view, (box, _) in MARKS.items()}
+    (pair,) = items(report, "111015")
+    assert pair.ConceptCodeSequence[0].CodeValue == "129788004" and values(pair, "111016") == ["111154"]
+    assert values(pair, "111059") == ["129793001"] * 2
+    assert values(report, "129715009") == ["129717001"]
+    assert sum("Suggested by the model only" in text for text in values(report, "111033")) == 2
+
+
+@pytest.mark.parametrize(
+    ("marks", "failed", "summary", "detections"),
+    [
+        ({}, (), "111241", "111222"),
+        (MARKS, (), "111242", "111222"),
+        ({}, ["RMLO"], "111243", "111223"),
+        (MARKS, ["RMLO"], "111244", "111223"),
+        ({}, VIEWS, "111245", "111224"),
+    ],
+)
+def test_the_summary_tells_failure_from_no_findings(exam, export, marks, failed, summary, detections):
+    objects = export(statement_for(exam, marks, failed))
+    assert (values(objects["SR"], "111017"), values(objects["SR"], "111064")) == ([summary], [detections])
+    for words in (values(objects["SR"], "111033")[0], objects["OT"].ImageComments):
+        assert ("RMLO could not be analysed: It is damaged." in words) == bool(failed)
+        assert ("No mass marked" in words) == (not marks and failed != VIEWS)
+
+
+def test_the_readers_decisions_are_told_apart(exam, export):
+    statement = reviewed(statement_for(exam))
+    objects = export(statement)
+    assert boxes_in(objects["SR"], statement) == {
+        "LCC": MARKS["LCC"][0],
+        "LMLO": MARKS["LMLO"][0],
+        "RMLO": DRAWN,
+    }
+    words = " ".join(values(objects["SR"], "111033"))
+    assert all(
+        each in words for each in ("Confirmed by the reader (Dr Ø)", "Rejected by", "Marked by", "not signed")
+    )
+    assert values(objects["SR"], "129715009") == ["129718006"]
+    assert [
+        each.GraphicLayer
+        for each in objects["PR"].GraphicAnnotationSequence
+        if "GraphicObjectSequence" in each
+    ] == ["CONFIRMED"] * 3
+
+
+def test_a_correction_cites_what_it_replaces_and_a_repeat_is_the_same_object(exam, export):
+    model_only = statement_for(exam)
+    first, corrected = export(model_only)["SR"], export(reviewed(model_only))
+    assert "PredecessorDocumentsSequence" not in first
+    (cited,) = corrected["SR"].PredecessorDocumentsSequence[0].ReferencedSeriesSequence
+    assert cited.SeriesInstanceUID == first.SeriesInstanceUID
+    assert cited.ReferencedSOPSequence[0].ReferencedSOPInstanceUID == first.SOPInstanceUID
+    assert (
+        first.SOPInstanceUID in corrected["OT"].ImageComments
+        and "Replaces" in corrected["PR"].ContentDescription
+    )
+    assert export(reviewed(model_only)) == corrected
+
+
+def test_the_model_alone_never_replaces_a_reader(exam, export):
+    export(reviewed(statement_for(exam)))
+    assert "PredecessorDocumentsSequence" not in export(statement_for(exam))["SR"]
+
+
+def test_a_raw_twin_does_not_make_an_exam_partial(exam, export):
+    twin = dcmread(exam / "RCC.dcm")
+    twin.SOPClassUID, twin.SOPInstanceUID = RAW, "1.2.3"
+    save(twin, exam / "raw.dcm")
+    assert values(export(statement_for(exam, failed=["RCC raw, not for reading"]))["SR"], "111017") == [
+        "111242"
+    ]
+
+
+@needs_validators
+@pytest.mark.parametrize(
+    "form",
+    [
+        "monochrome1",
+        "signed table",
+        "sigmoid",
+        "rescaled",
+        "modality table",
+        *(f for f in FORMS if "turned" in f),
+    ],
+)
+def test_the_presentation_state_shows_what_the_viewer_shows(tmp_path, export, form):
+    original = phantom()["LCC"]
+    file = save(FORMS[form](original, original.pixel_array), tmp_path / "exam" / "a.dcm")
+    objects = export(statement_for(file.parent))
+    assert_valid(objects)
+    subprocess.run(["dcmp2pgm", "-p", objects["PR"].filename, file, tmp_path / "a.pgm"], check=True)
+    shown, expected = np.asarray(Image.open(tmp_path / "a.pgm")) / 255, picture_of(file)
+    assert np.corrcoef(shown.ravel(), expected.ravel())[0, 1] > 0.98
+    (line,) = objects["PR"].GraphicAnnotationSequence[1].GraphicObjectSequence
+    assert line.GraphicData[:2] + line.GraphicData[4:6] == list(MARKS["LCC"][0])
+
+
+def test_exports_never_hang_as_mammograms(exam, export, tmp_path):
+    export(statement_for(exam))
+    assert [entry.status for entry in scan([tmp_path / "out"])] == ["skipped"] * 3
+
+
+def test_images_that_share_a_uid_get_no_export(exam, export):
+    for file in exam.iterdir():
+        made = dcmread(file)
+        made.SOPInstanceUID = "1.2.3"
+        made.save_as(file)
+    with pytest.raises(UserError, match="share one UID"):
+        export(statement_for(exam))
