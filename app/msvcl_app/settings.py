@@ -27,7 +27,8 @@ class Settings(BaseModel):
     screen_px_per_mm: float | None = None  # from the calibration ruler, in device pixels
     recent: list[str] = []  # as file URIs, which hold any name
     geometry: str = ""
-    panel_widths: list[int] = []
+    worklist_px: int = 0
+    panel_px: int = 0
 
     @classmethod
     def load(cls) -> "Settings":
@@ -38,14 +39,17 @@ class Settings(BaseModel):
             return cls()
         if settings.format > FORMAT:
             raise UserError(
-                f"{_file()} has format {settings.format}, and this release reads up to {FORMAT}. Update MSVCL."
+                f"{_file()} has format {settings.format}; this release reads up to {FORMAT}. Update MSVCL."
             )
         return settings
 
     def save(self) -> None:
         draft = _file().with_suffix(".new")
-        draft.write_text(self.model_dump_json(indent=1), encoding="utf-8")
-        draft.replace(_file())
+        try:
+            draft.write_text(self.model_dump_json(indent=1), encoding="utf-8")
+            draft.replace(_file())
+        except OSError as error:
+            raise UserError(f"{_file()} cannot be written ({error.strerror}). Check the disk.") from error
 
     def remember(self, folder: Path) -> None:
         uri = folder.as_uri()

@@ -4,7 +4,10 @@ from msvcl_app.reading.values import Category
 from msvcl_core.exam.findings import Birads, DensityCategory
 from msvcl_core.exam.image import Side
 
-INTENDED_USE = "Research software. It is not a cleared medical device, and must not be used for diagnosis or patient care."
+INTENDED_USE = (
+    "Research software. It is not a cleared medical device, "
+    "and must not be used for diagnosis or patient care."
+)
 MASSES_ONLY = "The model searches for masses only. Calcifications are not searched for."
 SYNTHETIC = "Synthetic, not for diagnosis"
 

@@ -39,7 +39,7 @@ class Database:
                 self._connection.executescript(_SCHEMA)
         except (OSError, sqlite3.Error) as error:
             raise UserError(
-                f"{file} cannot be opened ({error}). Restore it from a backup, or set MSVCL_HOME to another folder."
+                f"{file} cannot be opened ({error}). Restore a backup, or set MSVCL_HOME to another folder."
             ) from error
         if found > FORMAT:
             self.close()
@@ -53,7 +53,7 @@ class Database:
                 return self._connection.execute(statement, values).fetchall()
             except sqlite3.DatabaseError as error:
                 raise UserError(
-                    f"{self._file} cannot be read or written ({error}). Check the disk's free space and rights."
+                    f"{self._file} cannot be used ({error}). Check the disk's free space and rights."
                 ) from error
 
     def run_each(self, statement: str, rows: Iterable[Sequence[object]]) -> None:

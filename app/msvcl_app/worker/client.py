@@ -49,7 +49,7 @@ class Worker:
                 return self._connection
             context = multiprocessing.get_context("spawn")
             connection, far_end = context.Pipe()
-            process = context.Process(target=serve, args=(far_end, *self._arguments), name="analysis")
+            process = context.Process(target=serve, args=(far_end, *self._arguments), daemon=True)
             process.start()
             far_end.close()
             self._process, self._connection = process, connection

@@ -1,0 +1,1 @@
+"""Where each image hangs and what grey each screen pixel gets. No Qt."""

@@ -1,0 +1,124 @@
+"""Opens the reading window."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtWidgets import QApplication
+
+from msvcl_app.station.workstation import Workstation
+from msvcl_app.window import instance
+from msvcl_app.window.errors import ErrorHook
+from msvcl_app.window.main import MainWindow
+from msvcl_app.window.parts import message
+from msvcl_app.window.theme import apply_theme, px
+from msvcl_core.errors import UserError
+
+SCREENSHOT_PX = (1440, 900)
+
+
+def open_window(
+    paths: Sequence[Path],
+    demo: bool = False,
+    model: Path | None = None,
+    device: str | None = None,
+    style: str | None = None,
+    alpha: float | None = None,
+    screenshot: Path | None = None,
+) -> int:
+    """Returns the exit status. Raises UserError for what stops it from opening."""
+    app = _application()
+    shareable = not (screenshot or model or device or style)  # a running window would ignore these
+    if shareable and instance.hand_over(list(paths), demo):
+        return 0
+    sys.setswitchinterval(0.001)  # drawing must not wait long for a thread that lists files
+    with closing(_workstation(model, device, tell=not screenshot)) as station:
+        if style:
+            _preview_first_exam(station, style, 1.0 if alpha is None else alpha)
+        _open(station, list(paths), demo)
+        apply_theme(app)
+        window = MainWindow(station, attended=not screenshot)
+        if screenshot:
+            return _take_screenshot(window, screenshot)
+
+        def take(more: list[Path], with_demo: bool) -> None:
+            _open(station, more, with_demo)
+            window.raise_()
+            window.activateWindow()
+
+        if shareable:
+            instance.listen(window, take)
+        if sys.platform == "darwin":
+            app.installEventFilter(instance.FileOpener(window, take))
+        sys.excepthook = ErrorHook(window)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # every edit is already saved
+        window.show()
+        return app.exec()
+
+
+def _application() -> QApplication:
+    if isinstance(running := QApplication.instance(), QApplication):
+        return running
+    if sys.platform == "linux" and not any(
+        map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
+    ):
+        raise UserError(
+            "There is no display to open the window on. Use `msvcl analyze`, or set "
+            "QT_QPA_PLATFORM=offscreen together with --screenshot."
+        )
+    app = QApplication(["msvcl"])
+    app.setDesktopFileName("msvcl")
+    return app
+
+
+def _workstation(model: Path | None, device: str | None, tell: bool) -> Workstation:
+    try:
+        station = Workstation(model, device)
+    except UserError as error:
+        if tell and not (sys.stderr and sys.stderr.isatty()) and QApplication.platformName() != "offscreen":
+            message(None, "MSVCL cannot start", str(error)).exec()  # started by a double-click: no terminal
+        raise
+    if model and station.analysis.problem:
+        station.close()
+        raise UserError(station.analysis.problem)
+    return station
+
+
+def _open(station: Workstation, paths: list[Path], demo: bool) -> None:
+    if demo:
+        station.open_demo()
+    if paths:
+        station.open_paths(paths)
+
+
+def _preview_first_exam(station: Workstation, style: str, alpha: float) -> None:
+    styles = station.analysis.manifest.styles if station.analysis.manifest else {}
+    named = [key for key, title in styles.items() if style.casefold() in (key.casefold(), title.casefold())]
+    if not named:
+        raise UserError(f"The model has no style '{style}'. It has: {', '.join(styles) or 'none'}.")
+
+    def preview() -> None:
+        if station.session and named:
+            station.session.style.choose(named.pop())
+            station.session.style.set_alpha(alpha)
+
+    station.opened.connect(preview)
+
+
+def _take_screenshot(window: MainWindow, file: Path) -> int:
+    station, loop, timer = window.station, QEventLoop(), QTimer(interval=200)
+    window.resize(*map(px, SCREENSHOT_PX))
+    window.show()
+    timer.timeout.connect(lambda: station.settled and loop.quit())
+    timer.start()
+    loop.exec()
+    if not window.grab().save(str(file), None if file.suffix else "PNG"):
+        raise UserError(f"{file} cannot be written. Name a .png file in a folder that exists.")
+    window.close()
+    if station.analysis.problem and station.session:
+        raise UserError(station.analysis.problem)
+    return int(station.session is None and bool(station.worklist.other_files))

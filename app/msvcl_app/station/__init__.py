@@ -1,0 +1,1 @@
+"""The running workstation: the worklist, the open exam and its view. No Qt."""

@@ -1,0 +1,129 @@
+"""The text that goes with each pane and each mark."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from msvcl_app.display.layout import Pane
+from msvcl_app.reading.identity import Patient
+from msvcl_app.reading.location import result_for, size_text
+from msvcl_app.reading.outcome import Outcome
+from msvcl_app.reading.values import Kind, Lesion, Mark, Verdict
+from msvcl_app.reading.wording import SYNTHETIC
+from msvcl_app.station.session import Session
+from msvcl_core.analysis.manifest import Manifest
+from msvcl_core.exam.findings import Restyled
+from msvcl_core.exam.image import ImageInfo
+
+
+class Role(Enum):
+    TITLE = auto()
+    BADGE = auto()  # a fact that changes how the image may be read
+    ALERT = auto()
+    PLAIN = auto()
+    QUIET = auto()
+    SUGGESTED = auto()
+    CONFIRMED = auto()
+    FOREIGN = auto()
+
+
+class Run(NamedTuple):
+    text: str
+    role: Role = Role.PLAIN
+    outcome: Outcome | None = None  # drawn as its symbol
+    starts_line: bool = False
+
+
+def caption(session: Session, pane: Pane) -> list[Run]:
+    """Which view, what is special about it, and whose it is."""
+    slot, image = pane.slot, pane.slot.image
+    if image is None:
+        return [Run(f"{slot.side}{slot.view}", Role.TITLE), *([Run("PRIOR", Role.BADGE)] * slot.prior)]
+    patient = Patient.of(image, session.settings.hide_identity)
+    picture = session.view.picture(pane)
+    badges = [
+        slot.prior and f"PRIOR {patient.taken}".strip(),
+        slot.repeat[1] > 1 and f"{slot.repeat[0]} of {slot.repeat[1]}",
+        image.lossy and "LOSSY",
+        image.phantom and "SYNTHETIC PHANTOM",
+        image.frames > 1 and picture and f"Slice {picture.frame + 1} of {image.frames}",
+        session.view.inverted and "INVERTED",
+    ]
+    return [
+        Run(image.label, Role.TITLE),
+        *([Run(SYNTHETIC, Role.ALERT)] * session.style.synthetic),
+        *(Run(badge, Role.BADGE) for badge in badges if badge),
+        Run(patient.name, starts_line=True),
+        *(Run(text, Role.QUIET) for text in (patient.number, patient.taken) if text),
+    ]
+
+
+def notes(session: Session, pane: Pane, manifest: Manifest | None, labels: list[Run]) -> list[Run]:
+    """`labels` are those of the marks that found no air to stand in."""
+    image = pane.slot.image
+    if image is None:
+        return []
+    view = session.view
+    scale = view.shot(pane).scale / view.full_resolution(pane)
+    zoom = "1:1" if abs(scale - 1) < 1e-6 else f"{scale:.0%}"
+    origin = Patient.of(image, session.settings.hide_identity).origin
+    return [
+        *labels,
+        *([] if pane.slot.prior else _analysis(session, image)),
+        *_style(session, image, manifest),
+        Run(f"{zoom}, {view.tile[1]}" if view.tile else zoom, Role.QUIET),
+        *(Run(text, Role.QUIET) for text in origin),
+    ]
+
+
+def gap_text(session: Session, pane: Pane) -> str:
+    """What stands in a pane that has no picture."""
+    slot = pane.slot
+    if slot.image is None:
+        return f"No {slot.side}{slot.view} in {'the prior' if slot.prior else 'this exam'}"
+    problem = session.view.problem(pane)
+    return f"This image cannot be shown.\n{problem}" if problem else "Loading…"
+
+
+def mark_label(lesion: Lesion, mark: Mark, image: ImageInfo) -> list[str]:
+    kind = "" if lesion.kind is Kind.MASS else lesion.kind
+    lines = [f"{lesion.number} · {size_text([(mark, image)])}", kind, category_text(lesion)]
+    lines += ["one view only"] * (len(lesion.marks) == 1) + ["rejected"] * (
+        lesion.verdict is Verdict.REJECTED
+    )
+    return list(filter(None, lines))
+
+
+def category_text(lesion: Lesion) -> str:
+    if lesion.category:
+        return f"BI-RADS {lesion.category}"
+    return f"AI BI-RADS {lesion.rating.birads}" if lesion.rating and lesion.kind is Kind.MASS else ""
+
+
+def _analysis(session: Session, image: ImageInfo) -> list[Run]:
+    outcome = session.outcome(image)
+    if outcome is Outcome.FAILED:
+        found = result_for(image.uid, session.result)
+        return [
+            Run("Could not be analysed", Role.PLAIN, outcome),
+            Run((found and found.reason) or "", Role.QUIET),
+        ]
+    if outcome in (Outcome.FINDINGS, Outcome.NONE) and not session.revealed:
+        return [Run("AI marks held back", Role.QUIET)]
+    text = {Outcome.NOT_RUN: "AI not run", Outcome.RUNNING: "AI running…"}.get(outcome, f"AI: {outcome}")
+    hidden = (
+        sum(bool(lesion.mark_in(image.uid)) for lesion in session.standing) if session.marks_hidden else 0
+    )
+    return [Run(text, Role.PLAIN, outcome), *([Run(f"{hidden} HIDDEN", Role.BADGE)] if hidden else [])]
+
+
+def _style(session: Session, image: ImageInfo, manifest: Manifest | None) -> list[Run]:
+    if not (session.style.synthetic and manifest):
+        return []
+    generated = session.style.generated(image)
+    if reason := next((made for made in generated if isinstance(made, str)), None):
+        return [Run(f"Original shown: {reason}")]
+    if session.style.holding_original:
+        return [Run("Original shown")]
+    if isinstance(generated[0], Restyled) and None not in generated:
+        return [Run(f"Taken as {manifest.styles.get(generated[0].source, generated[0].source)}", Role.QUIET)]
+    return [Run("Generating the style…")]

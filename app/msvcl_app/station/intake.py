@@ -1,0 +1,74 @@
+"""Finds exams in the background: in what the reader opens, and among what a PACS has sent."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from time import monotonic
+
+from msvcl_app.station.events import Mailbox
+from msvcl_app.store.headers import Headers
+from msvcl_core.sources import Entry
+
+BATCH_SECONDS = 0.5
+RECEIVED_BATCH = 500
+
+
+class Intake:
+    def __init__(self, headers: Headers, mailbox: Mailbox) -> None:
+        self._headers, self._mailbox = headers, mailbox
+        self._thread = ThreadPoolExecutor(1, "scan")
+        self._scans: set[object] = set()
+        self._last_received = 0
+
+    @property
+    def scanning(self) -> bool:
+        return bool(self._scans)
+
+    def scan(
+        self, paths: Iterable[Path], found: Callable[[list[Entry]], None], finished: Callable[[], None]
+    ) -> None:
+        """`found` gets each batch, so that a long list fills as it is read."""
+        ticket = object()
+        self._scans.add(ticket)
+
+        def deliver(batch: list[Entry]) -> None:
+            if ticket in self._scans:
+                found(batch)
+
+        def read() -> None:
+            for batch in self._batches(paths, ticket):
+                self._mailbox.post(partial(deliver, batch))
+
+        def finish(job: Future[None]) -> None:
+            if ticket in self._scans:
+                self._scans.remove(ticket)
+                finished()
+                job.result()
+
+        self._thread.submit(read).add_done_callback(lambda job: self._mailbox.post(lambda: finish(job)))
+
+    def newly_received(self) -> list[Entry]:
+        rows = self._headers.received_after(self._last_received, RECEIVED_BATCH)
+        self._last_received = max((number for number, _ in rows), default=self._last_received)
+        return [image for _, image in rows]
+
+    def stop(self) -> None:
+        self._scans.clear()
+
+    def close(self) -> None:
+        self.stop()
+        self._thread.shutdown(cancel_futures=True)
+
+    def _batches(self, paths: Iterable[Path], ticket: object) -> Iterator[list[Entry]]:
+        batch: list[Entry] = []
+        due = monotonic() + BATCH_SECONDS
+        for path in paths:
+            for entry in self._headers.scan(path):
+                if ticket not in self._scans:
+                    return
+                batch.append(entry)
+                if monotonic() > due:
+                    yield batch
+                    batch, due = [], monotonic() + BATCH_SECONDS
+        yield batch

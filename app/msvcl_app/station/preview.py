@@ -1,0 +1,61 @@
+"""The style preview of one exam. It starts at the original for each exam, and never touches a result."""
+
+from pathlib import Path
+
+from msvcl_app.display.render import Blend
+from msvcl_app.station.events import Events
+from msvcl_core.exam.findings import Restyled
+from msvcl_core.exam.image import ImageInfo
+
+
+class StylePreview:
+    def __init__(self, events: Events) -> None:
+        self._events = events
+        self.styles: tuple[str, ...] = ()  # none, a target, or two to blend between
+        self.alpha = 0.0
+        self.mix = 0.5
+        self.holding_original = False
+        self._generated: dict[tuple[Path, str], Restyled | str] = {}  # or why there is none
+
+    @property
+    def synthetic(self) -> bool:
+        return self.alpha > 0
+
+    def choose(self, *styles: str) -> None:
+        self.styles = tuple(dict.fromkeys(styles))
+        self.set_alpha(self.alpha)
+
+    def set_alpha(self, alpha: float) -> None:
+        self.alpha = round(min(max(alpha, 0.0), 1.0), 3) if self.styles else 0.0
+        self._events.style.emit()
+
+    def set_mix(self, mix: float) -> None:
+        self.mix = mix
+        self._events.style.emit()
+
+    def hold_original(self, held: bool) -> None:
+        self.holding_original = held
+        self._events.style.emit()
+
+    def missing(self, images: list[ImageInfo]) -> list[tuple[ImageInfo, str]]:
+        return [
+            (image, style)
+            for style in self.styles
+            for image in images
+            if (image.path, style) not in self._generated
+        ]
+
+    def keep(self, image: ImageInfo, style: str, generated: Restyled | str) -> None:
+        self._generated[image.path, style] = generated
+        self._events.style.emit()
+
+    def forget_failures(self) -> None:
+        self._generated = {key: made for key, made in self._generated.items() if not isinstance(made, str)}
+
+    def generated(self, image: ImageInfo) -> list[Restyled | str | None]:
+        return [self._generated.get((image.path, style)) for style in self.styles]
+
+    def blend(self, image: ImageInfo) -> Blend | None:
+        ready = tuple(made for made in self.generated(image) if isinstance(made, Restyled))
+        shown = self.synthetic and not self.holding_original and len(ready) == len(self.styles)
+        return Blend(ready, self.alpha, self.mix) if shown else None

@@ -1,0 +1,177 @@
+"""The open exam: its result, its reading, and which lesions are listed, drawn and selected."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+
+from msvcl_app.reading.identity import day
+from msvcl_app.reading.lesions import lesions_of
+from msvcl_app.reading.location import result_for
+from msvcl_app.reading.outcome import Outcome, image_outcome, summarise
+from msvcl_app.reading.ruler import Ruler
+from msvcl_app.reading.values import ForeignMark, Lesion, Reading, ReadingState, Stamp, Verdict
+from msvcl_app.settings import Settings
+from msvcl_app.station.events import Events
+from msvcl_app.station.preview import StylePreview
+from msvcl_app.station.viewing import Viewing
+from msvcl_app.store.readings import Readings
+from msvcl_core.errors import UserError
+from msvcl_core.exam.findings import ExamResult
+from msvcl_core.exam.grouping import Exam
+from msvcl_core.exam.image import ImageInfo
+
+
+class Session:
+    def __init__(
+        self, exam: Exam, view: Viewing, readings: Readings, settings: Settings, events: Events
+    ) -> None:
+        self.exam, self.view, self.settings, self.events = exam, view, settings, events
+        self._readings = readings
+        self.images = {image.uid: image for image in exam.readable}
+        self.reading = self._stored = readings.load(exam.key)
+        self.result: ExamResult | None = None
+        self.running = False
+        self.threshold: float | None = None  # None is the model's own
+        self.revealed = self.reading.marks_seen or not settings.hold_back_marks
+        self.marks_hidden = False
+        self.foreign: tuple[ForeignMark, ...] = ()
+        self.style = StylePreview(events)
+        self.rulers: list[Ruler] = []
+        self.lesions: list[Lesion] = []
+        self.selected_number: int | None = None
+        self.refresh()
+
+    @property
+    def shown_result(self) -> ExamResult | None:
+        """The result, unless it is held back until the reader asks."""
+        return self.result if self.revealed else None
+
+    @property
+    def selected(self) -> Lesion | None:
+        return next((lesion for lesion in self.lesions if lesion.number == self.selected_number), None)
+
+    @property
+    def standing(self) -> list[Lesion]:
+        return [lesion for lesion in self.lesions if lesion.verdict is not Verdict.REJECTED]
+
+    @property
+    def drawn(self) -> list[Lesion]:
+        """A rejected lesion is drawn only while it is selected."""
+        selected = self.selected
+        rejected = [selected] if selected and selected.verdict is Verdict.REJECTED else []
+        return [] if self.marks_hidden else [*self.standing, *rejected]
+
+    @property
+    def unseen(self) -> list[ImageInfo]:
+        return [image for uid, image in self.images.items() if uid not in self.reading.seen]
+
+    @property
+    def missed(self) -> list[ImageInfo]:
+        """What to warn of on leaving: not what is still loading, nor an exam that was only passed through."""
+        hung = [pane.slot.image for pane in self.view.panes]
+        reading = self.reading.seen and self.reading.state is not ReadingState.SIGNED
+        return [image for image in self.unseen if image not in hung] if reading else []
+
+    def outcome(self, image: ImageInfo | None = None) -> Outcome:
+        """Of one image, or of the exam."""
+        if self.running or self.result is None:
+            return Outcome.RUNNING if self.running else Outcome.NOT_RUN
+        if image is None:
+            return summarise(self.result, self.threshold).outcome
+        found = result_for(image.uid, self.result)
+        return image_outcome(found, self.threshold) if found else Outcome.NOT_RUN
+
+    def refresh(self) -> None:
+        self.lesions = lesions_of(self.reading, self.shown_result, self.threshold)
+        self.events.findings.emit()
+
+    def take_result(self, result: ExamResult | None, running: bool = False) -> None:
+        self.result, self.running = result, running
+        if self.selected and self.selected not in self.reading.lesions:
+            self.selected_number = None  # its number may now be another suggestion's
+        self.refresh()
+
+    def set_threshold(self, threshold: float | None) -> None:
+        self.threshold = threshold
+        self.refresh()
+
+    def toggle_marks(self) -> None:
+        self.marks_hidden = self.revealed and not self.marks_hidden
+        self.revealed = True
+        self.refresh()
+
+    def show_foreign(self, marks: Iterable[ForeignMark]) -> None:
+        self.foreign = tuple(marks)
+        self.refresh()
+
+    def select(self, number: int | None, *, go: bool = False) -> None:
+        """`go` also brings the views to the lesion."""
+        self.selected_number = number
+        if go and (lesion := self.selected):
+            self.marks_hidden = False
+            if boxes := {
+                self.images[mark.image]: mark.box for mark in lesion.marks if mark.image in self.images
+            }:
+                self.view.bring_into_view(boxes)
+        self.events.findings.emit()
+        if number:
+            self.events.selected.emit()
+
+    def select_next(self, by: int) -> None:
+        if not self.lesions:
+            raise UserError("There are no findings to step through.")
+        here = self.lesions.index(self.selected) if self.selected else -1 if by > 0 else 0
+        self.select(self.lesions[(here + by) % len(self.lesions)].number, go=True)
+
+    def measure(self, ruler: Ruler) -> None:
+        self.require_original()
+        self.rulers.append(ruler)
+        self.events.hung.emit()
+
+    def note_seen(self) -> None:
+        """Records what is on screen now. A restyled picture does not count."""
+        panes = [
+            pane.slot for pane in self.view.panes if self.view.picture(pane) and not self.style.synthetic
+        ]
+        reading = replace(
+            self.reading,
+            seen=self.reading.seen | {slot.image.uid for slot in panes if slot.image and not slot.prior},
+            compared=self.reading.compared
+            | {day(slot.image.taken) for slot in panes if slot.image and slot.prior},
+            marks_seen=self.reading.marks_seen or (self.revealed and (self._analysed or bool(self.foreign))),
+        )
+        if reading != self.reading:
+            self.save(reading)
+            self.events.conclusion.emit()
+
+    def require_original(self) -> None:
+        if self.style.synthetic:
+            raise UserError("A synthetic style is showing. Set its strength to 0 to measure, edit or export.")
+
+    def stamp(self) -> Stamp:
+        return Stamp(self.settings.reader, datetime.now().astimezone().replace(microsecond=0))
+
+    def save(self, reading: Reading) -> None:
+        """The store comes first, so the screen never shows an edit that was not kept."""
+        stored = self._readings.load(self.exam.key)
+        if stored != self._stored:
+            self.reading = self._stored = stored
+            self.refresh()
+            raise UserError(
+                "Another window changed this reading. Its changes are shown now: check them first."
+            )
+        self._readings.save(self.exam, reading)
+        self.reading, self._stored = reading, self._readings.load(self.exam.key)
+
+    def with_model(self, reading: Reading) -> Reading:
+        """Ties a reading to the results that it is being made with."""
+        if not (self.result and self._analysed):
+            return reading
+        model = self.result.model
+        return replace(
+            reading, model=model if self.threshold is None else replace(model, threshold=self.threshold)
+        )
+
+    @property
+    def _analysed(self) -> bool:
+        return self.outcome() in (Outcome.FINDINGS, Outcome.NONE, Outcome.PARTLY)

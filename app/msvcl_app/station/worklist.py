@@ -1,0 +1,144 @@
+"""The exams that have been opened or received, with how far each has been read and analysed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from msvcl_app.reading.identity import Patient
+from msvcl_app.reading.outcome import Outcome, Summary
+from msvcl_app.reading.values import ReadingState
+from msvcl_app.settings import Settings
+from msvcl_app.station.events import Events
+from msvcl_app.store.database import ExamKey
+from msvcl_app.store.store import Store
+from msvcl_core.exam.findings import ImageResult
+from msvcl_core.exam.grouping import Exam, group_exams
+from msvcl_core.exam.image import ImageInfo
+from msvcl_core.sources import Entry
+
+
+@dataclass
+class Row:
+    exam: Exam
+    state: ReadingState
+    summary: Summary
+
+    @cached_property
+    def patient(self) -> Patient:
+        return Patient.of(self.exam.images[0], hidden=False)
+
+    @cached_property
+    def age_order(self) -> tuple[datetime, str, ExamKey]:
+        return self.exam.taken or datetime.max, self.patient.name, self.exam.key
+
+    @cached_property
+    def words(self) -> str:
+        return " ".join(self.patient.heading).casefold()
+
+
+class Worklist:
+    def __init__(self, store: Store, model_version: str, settings: Settings, events: Events) -> None:
+        self._store, self._model_version, self._settings, self._events = (
+            store,
+            model_version,
+            settings,
+            events,
+        )
+        self._images: dict[ExamKey, dict[Path, ImageInfo]] = defaultdict(dict)
+        self._other_files: dict[Path, ImageResult] = {}
+        self.by_key: dict[ExamKey, Row] = {}
+        self.rows: list[Row] = []  # those that match the search, in order
+        self.search = ""
+
+    @property
+    def other_files(self) -> list[ImageResult]:
+        """Files that gave no image, each with its reason."""
+        return list(self._other_files.values())
+
+    @property
+    def by_score(self) -> bool:
+        """That order would give away marks that are held back."""
+        return self._settings.sort_by_score and not self._settings.hold_back_marks
+
+    def add(self, entries: Iterable[Entry]) -> set[ExamKey]:
+        keys = set()
+        for entry in entries:
+            if isinstance(entry, ImageResult):
+                self._other_files[entry.path] = entry
+            else:
+                self._other_files.pop(entry.path, None)
+                self._images[entry.patient, entry.study][entry.path] = entry
+                keys.add((entry.patient, entry.study))
+        for key in keys:
+            (exam,) = group_exams(self._store.readings.placed(key, list(self._images[key].values())))
+            exam = _with_distinct_uids(exam)
+            summary = self._store.results.summary(exam, self._model_version)
+            self.by_key[key] = Row(exam, self._store.readings.state(key), summary)
+        self.arrange()
+        return keys
+
+    def reload(self, key: ExamKey) -> None:
+        self.add(list(self._images[key].values()))
+
+    def clear(self) -> None:
+        self._images.clear()
+        self._other_files.clear()
+        self.by_key.clear()
+        self.arrange()
+
+    def set_search(self, text: str) -> None:
+        self.search = text
+        self.arrange()
+
+    def set_state(self, key: ExamKey, state: ReadingState) -> None:
+        if (row := self.by_key.get(key)) and row.state is not state:
+            row.state = state
+            self.arrange()
+
+    def set_summary(self, exam: Exam, summary: Summary) -> None:
+        if (row := self.by_key.get(exam.key)) and row.exam == exam:
+            row.summary = summary
+            self.arrange()
+
+    def arrange(self) -> None:
+        words = self.search.casefold().split()
+        rows = [
+            row
+            for row in self.by_key.values()
+            if all(word in row.words or word == row.state for word in words)
+        ]
+        rows.sort(key=lambda row: row.age_order)
+        if self.by_score:
+            # Nothing is known of an exam with no score, so it goes first.
+            rows.sort(key=lambda row: -2 if row.summary.score is None else -row.summary.score)
+        self.rows = rows
+        self._events.worklist.emit()
+
+    def following(self, key: ExamKey | None, by: int = 1) -> list[Row]:
+        """The rows after one exam's, or before it, nearest first."""
+        here = next((index for index, row in enumerate(self.rows) if row.exam.key == key), None)
+        return (
+            self.rows[::by] if here is None else self.rows[here + 1 :] if by > 0 else self.rows[:here][::-1]
+        )
+
+    def next_to_analyse(self, open_key: ExamKey | None) -> Exam | None:
+        rows = (*self.following(open_key), *self.by_key.values())
+        waiting = (
+            r for r in rows if r.summary.outcome is Outcome.NOT_RUN and r.state is not ReadingState.SIGNED
+        )
+        return next((row.exam for row in waiting), None)
+
+
+def _with_distinct_uids(exam: Exam) -> Exam:
+    """Marks name their image by UID, and careless anonymisers give different images the same one."""
+    counts: Counter[str] = Counter()
+    images = []
+    for image in exam.images:
+        counts[image.uid] += 1
+        images.append(
+            image if counts[image.uid] == 1 else replace(image, uid=f"{image.uid}#{counts[image.uid]}")
+        )
+    return replace(exam, images=tuple(images))

@@ -1,0 +1,60 @@
+"""Between the Qt-free geometry and greys, and QPainter."""
+
+import numpy as np
+from cv2.typing import MatLike
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QImage, QPainter, QPen
+
+from msvcl_app.display.picture import Picture
+from msvcl_app.display.placement import Placement
+from msvcl_app.display.render import Frame, Renderer, Tone
+from msvcl_app.window.theme import colour
+from msvcl_core.exam.geometry import Box, Point
+
+CROP_MARGIN = 1.7  # a crop's side, as a multiple of the lesion's
+SMALLEST_CROP_MM = 25.0
+
+
+def rect(box: Box) -> QRectF:
+    return QRectF(box.x0, box.y0, box.width, box.height)
+
+
+def point(position: QPointF) -> Point:
+    return Point(position.x(), position.y())
+
+
+def pen(ink: str, width: float = 1.0, dashes: list[float] | None = None, opacity: float = 1.0) -> QPen:
+    shade = colour(ink)
+    shade.setAlphaF(opacity)
+    made = QPen(shade, width, c=Qt.PenCapStyle.FlatCap)
+    if dashes:
+        made.setDashPattern(dashes)
+    return made
+
+
+def draw_greys(painter: QPainter, x: int, y: int, grey: MatLike, device_ratio: float = 1.0) -> None:
+    """Each grey becomes exactly one device pixel. `x` and `y` are device pixels too."""
+    grey = np.ascontiguousarray(grey)
+    image = QImage(grey.data, grey.shape[1], grey.shape[0], grey.strides[0], QImage.Format.Format_Grayscale8)
+    image.setDevicePixelRatio(device_ratio)
+    painter.drawImage(QPointF(x / device_ratio, y / device_ratio), image)
+
+
+def draw_frame(painter: QPainter, frame: Frame | None, device_ratio: float = 1.0) -> None:
+    if frame:
+        draw_greys(painter, *frame, device_ratio)
+
+
+def lesion_crop(picture: Picture, box: Box, side_px: int, outline: bool = False) -> QImage:
+    """The original around a lesion, as it hangs."""
+    box_mm = Placement(picture, Point(0, 0), 1.0).box_to_screen(box)
+    scale = side_px / max(CROP_MARGIN * max(box_mm.width, box_mm.height), SMALLEST_CROP_MM)
+    placement = Placement(picture, Point(*(side_px / 2 - mm * scale for mm in box_mm.centre)), scale)
+    image = QImage(side_px, side_px, QImage.Format.Format_RGB32)
+    image.fill(Qt.GlobalColor.black)
+    with QPainter(image) as painter:
+        draw_frame(painter, Renderer().frame(placement, Box(0, 0, side_px, side_px), Tone()))
+        if outline:
+            painter.setPen(pen("confirmed", side_px / 200))
+            painter.drawRect(rect(placement.box_to_screen(box)))
+    return image

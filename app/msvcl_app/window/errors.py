@@ -1,0 +1,30 @@
+"""What the reader sees of an error that nothing else has handled."""
+
+from types import TracebackType
+
+from PySide6.QtWidgets import QMessageBox
+
+from msvcl_app.errorlog import log_error
+from msvcl_app.window.main import MainWindow
+from msvcl_app.window.parts import message
+from msvcl_core.errors import UserError
+
+
+class ErrorHook:
+    """For `sys.excepthook`. An error that repeats, as in drawing, opens only one dialog at a time."""
+
+    def __init__(self, window: MainWindow) -> None:
+        self._window = window
+        self._box: QMessageBox = message(window, "Unexpected error", "")
+
+    def __call__(
+        self, kind: type[BaseException], error: BaseException, traceback: TracebackType | None
+    ) -> None:
+        if isinstance(error, UserError):
+            self._window.notify(str(error))
+        elif not self._box.isVisible():
+            self._box.setText(
+                "Something went wrong, and the last action may not have been completed. Everything before "
+                f"it is saved.\n\nThe details, which name no patient, are in {log_error(error)}."
+            )
+            self._box.open()

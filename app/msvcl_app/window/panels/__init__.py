@@ -1,0 +1,1 @@
+"""What stands around the pictures: worklist, findings, report and bars."""

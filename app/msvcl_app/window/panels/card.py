@@ -1,0 +1,127 @@
+"""One lesion in the findings panel."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QMouseEvent, QPixmap
+from PySide6.QtWidgets import QFrame, QLabel, QLayout, QPushButton
+
+from msvcl_app.reading.location import locate
+from msvcl_app.reading.values import Kind, Lesion, Mark, ReadingState, Verdict
+from msvcl_app.reading.wording import CATEGORIES, SIDES, SUGGESTIONS
+from msvcl_app.window.commands import Commands
+from msvcl_app.window.drawing import lesion_crop
+from msvcl_app.window.parts import STRETCH, button, column, label, row, tooltip
+from msvcl_app.window.theme import px
+
+THUMBNAIL_PX = 56
+_VERDICTS = {Verdict.SUGGESTED: "AI suggestion", Verdict.CONFIRMED: "Confirmed", Verdict.REJECTED: "Rejected"}
+
+
+class Card(QFrame):
+    """Built for one state of its lesion, and replaced when that changes."""
+
+    def __init__(self, lesion: Lesion, commands: Commands) -> None:
+        super().__init__()
+        self.lesion, self._commands = lesion, commands
+        self.thumbnails: dict[Mark, QLabel] = {}
+        session = commands.session
+        selected = lesion is session.selected
+        self.setObjectName("card")
+        self.setProperty("selected", selected)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+
+        where = locate(lesion, session.images, session.result)
+        title = f"{lesion.number}   {SIDES[where.side]} {lesion.kind}, {where.size}"
+        rejected = lesion.verdict is Verdict.REJECTED
+        heading = row(
+            label(title, "quiet" if rejected else "title", wrap=True),
+            label(_VERDICTS[lesion.verdict], lesion.verdict),
+        )
+        heading.setStretch(0, 1)
+        layout = column(heading, gap=7, margin=(9, 8))
+        self.setLayout(layout)
+        if rejected and not selected:
+            return
+        nipple = "" if where.nipple_mm is None else f"{where.nipple_mm:.0f} mm from the nipple"
+        place = [where.quadrant, where.depth, nipple, "one view only" * (len(lesion.marks) == 1)]
+        facts = label("\n".join(text.capitalize() for text in place if text), "small", wrap=True)
+        facts.setAlignment(Qt.AlignmentFlag.AlignTop)
+        pictures = row(*map(self._thumbnail, lesion.marks), facts, gap=5)
+        pictures.setStretchFactor(facts, 1)
+        layout.addLayout(pictures)
+        self.fill_thumbnails()
+        layout.addLayout(column(*self._ratings(selected), gap=2))
+        if selected and session.reading.state is not ReadingState.SIGNED:
+            layout.addLayout(self._buttons())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._commands.run(lambda: self._commands.session.select(self.lesion.number, go=True))
+
+    def fill_thumbnails(self) -> None:
+        """A stored result can be listed before its pictures are decoded."""
+        ratio = self.devicePixelRatioF()
+        for mark, thumbnail in self.thumbnails.items():
+            image = self._commands.session.images.get(mark.image)
+            if (
+                image
+                and thumbnail.pixmap().isNull()
+                and (picture := self._commands.station.gallery.picture(image))
+            ):
+                pixmap = QPixmap.fromImage(lesion_crop(picture, mark.box, round(px(THUMBNAIL_PX) * ratio)))
+                pixmap.setDevicePixelRatio(ratio)
+                thumbnail.setPixmap(pixmap)
+                thumbnail.setToolTip(tooltip(image.label))
+
+    def _thumbnail(self, mark: Mark) -> QLabel:
+        made = self.thumbnails[mark] = QLabel()
+        made.setFixedSize(px(THUMBNAIL_PX + 2), px(THUMBNAIL_PX))
+        return made
+
+    def _ratings(self, in_detail: bool) -> list[QLabel]:
+        lesion, commands = self.lesion, self._commands
+        rating = lesion.rating if lesion.kind is Kind.MASS else None
+        lines = []
+        if lesion.category:
+            lines.append(label(f"BI-RADS {lesion.category}, {CATEGORIES[lesion.category]}", wrap=True))
+        if any(asked.marks == lesion.marks for asked in commands.editor.to_rate):
+            lines.append(label("The model is rating it…", "quiet"))
+        elif rating:
+            lines.append(label(f"AI suggests BI-RADS {rating.birads}", "small" if lesion.category else ""))
+        found = "Marked by the reader" if lesion.score is None else f"Mark confidence {lesion.score:.0%}"
+        band = f" · {rating.birads}: {SUGGESTIONS[rating.birads]}" if rating and in_detail else ""
+        lines.append(label(found + band, "small", wrap=True))
+        manifest = commands.station.analysis.manifest_of(commands.session.result)
+        if in_detail and rating and manifest and manifest.population:
+            text = f"Malignancy {rating.malignancy:.0%}, calibrated on {manifest.population}."
+            lines.append(label(text, "small", wrap=True))
+        return lines
+
+    def _buttons(self) -> QLayout:
+        lesion = self.lesion
+        accept = self._command("Accept", "Accept", "primary")
+        reject = self._command("Reject", "Remove" if lesion.score is None else "Reject")
+        first = [accept] * (lesion.verdict is not Verdict.CONFIRMED) + [reject] * (
+            lesion.verdict is not Verdict.REJECTED
+        )
+        second = [
+            self._command("Unlink", "Unlink") if len(lesion.marks) == 2 else self._command("Link", "Link")
+        ]
+        if lesion.kind is Kind.MASS and lesion.rating is None:
+            second.append(self._command("Ask the model to rate it", "AI rating"))
+        return column(
+            row(*first, self._menu("Category", "BI-RADS…", "B"), gap=4),
+            row(self._menu("Kind", "Kind…", "Shift+B"), *second, STRETCH, gap=4),
+            gap=4,
+        )
+
+    def _command(self, name: str, text: str, role: str = "") -> QPushButton:
+        action = self._commands.actions[name]
+        made = button(text, action.trigger, role)
+        made.setToolTip(action.toolTip())
+        made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        return made
+
+    def _menu(self, name: str, text: str, key: str) -> QPushButton:
+        made, menu = button(text, tip=f"{name}  ({key})"), self._commands.lists[name]
+        made.clicked.connect(lambda: menu.popup(made.mapToGlobal(made.rect().bottomLeft())))
+        made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        return made

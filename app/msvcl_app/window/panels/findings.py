@@ -1,0 +1,115 @@
+"""The findings panel: what the analysis says of the exam, and a card for each lesion."""
+
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtWidgets import QLabel, QScrollArea, QWidget
+
+from msvcl_app.reading.outcome import Outcome
+from msvcl_app.reading.wording import MASSES_ONLY
+from msvcl_app.station import verdict
+from msvcl_app.window.commands import Commands
+from msvcl_app.window.panels.card import Card
+from msvcl_app.window.parts import STRETCH, button, column, empty, label, row, show_text, slider
+from msvcl_app.window.theme import outcome_icon, px
+from msvcl_core.analysis.manifest import OperatingPoint
+from msvcl_core.errors import UserError
+
+
+class Sensitivity(QWidget):
+    """Steps through the thresholds whose false-mark rates were measured."""
+
+    def __init__(self, commands: Commands) -> None:
+        super().__init__()
+        self._commands = commands
+        self.slider = slider(0, self._choose, "Show fewer or more marks  (Alt+Down, Alt+Up)")
+        self.rate = label(role="small", wrap=True)
+        self.setLayout(column(row(label("Sensitivity", "quiet"), self.slider, gap=12), self.rate, gap=2))
+
+    def nudge(self, by: int) -> None:
+        if not self._points():
+            raise UserError("This result has no measured thresholds to choose from.")
+        self.slider.setValue(self.slider.value() + by)
+
+    def refresh(self) -> None:
+        session, points = self._commands.session, self._points()
+        self.setVisible(bool(points))
+        if points and session.result:
+            now = session.result.model.threshold if session.threshold is None else session.threshold
+            index = min(range(len(points)), key=lambda each: abs(points[each].threshold - now))
+            with QSignalBlocker(self.slider):
+                self.slider.setRange(0, len(points) - 1)
+                self.slider.setValue(index)
+            point = points[index]
+            self.rate.setText(
+                f"{point.false_per_image:.2f} false marks per image, and {point.sensitivity:.0%} of masses "
+                "found, on validation images."
+            )
+
+    def _points(self) -> tuple[OperatingPoint, ...]:
+        result = self._commands.session.shown_result
+        manifest = self._commands.station.analysis.manifest_of(result) if result else None
+        return manifest.operating_points if manifest else ()
+
+    def _choose(self, index: int) -> None:
+        session, threshold = self._commands.session, self._points()[index].threshold
+        session.set_threshold(
+            None if session.result and threshold == session.result.model.threshold else threshold
+        )
+
+
+class FindingsPanel(QWidget):
+    def __init__(self, commands: Commands) -> None:
+        super().__init__()
+        self._commands = commands
+        self.cards: list[Card] = []
+        self._symbol, self.headline = QLabel(), label(role="title", wrap=True)
+        self.trouble, self.density = label(role="warning", wrap=True), label(role="quiet", wrap=True)
+        self.provenance = label(role="small", wrap=True)
+        self.reveal = button("Show the AI marks", lambda: commands.actions["Show marks"].trigger(), tip="H")
+        self.retry = button("Analyse again", lambda: commands.actions["Analyse again"].trigger(), tip="F5")
+        self.sensitivity = Sensitivity(commands)
+        self._list = column()
+        holder = QWidget()
+        holder.setLayout(column(self._list, STRETCH))
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setWidget(holder)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        top = row(self._symbol, self.headline)
+        top.setStretch(1, 1)
+        summary = column(top, self.trouble, self.density, self.reveal, self.retry, gap=4)
+        layout = column(summary, self._scroll, self.sensitivity, self.provenance, gap=8, margin=(12, 10))
+        layout.setStretchFactor(self._scroll, 1)
+        self.setLayout(layout)
+        events = commands.station.events
+        for changed in (events.opened, events.findings):
+            changed.connect(self.refresh)
+        events.loaded.connect(self._fill_thumbnails)
+
+    def refresh(self) -> None:
+        empty(self._list)
+        self.cards = []
+        station = self._commands.station
+        if (session := station.session) is None:
+            return
+        outcome = session.outcome()
+        held_back = not session.revealed and outcome in (Outcome.FINDINGS, Outcome.NONE)
+        self._symbol.setVisible(not held_back)
+        self._symbol.setPixmap(outcome_icon(outcome).pixmap(px(14)))
+        self.headline.setText(verdict.headline(session))
+        show_text(self.trouble, verdict.trouble(session, station.analysis.problem))
+        show_text(self.density, verdict.density(session))
+        self.reveal.setVisible(not session.revealed and session.result is not None)
+        self.retry.setVisible(verdict.worth_retrying(session))
+        self.sensitivity.refresh()
+        provenance = verdict.provenance(session, station.analysis.manifest_of(session.result))
+        self.provenance.setText(f"{MASSES_ONLY} {provenance}")
+        self.cards = [Card(lesion, self._commands) for lesion in session.lesions]
+        for card in self.cards:
+            self._list.addWidget(card)
+            card.show()
+            if card.lesion is session.selected:
+                QTimer.singleShot(20, card, lambda shown=card: self._scroll.ensureWidgetVisible(shown, 0, 0))
+
+    def _fill_thumbnails(self) -> None:
+        for card in self.cards:
+            card.fill_thumbnails()

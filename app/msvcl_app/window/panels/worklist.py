@@ -1,0 +1,182 @@
+"""The worklist panel."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QEvent,
+    QModelIndex,
+    QObject,
+    QPersistentModelIndex,
+    QRect,
+    QSize,
+    Qt,
+)
+from PySide6.QtGui import QKeyEvent, QPainter
+from PySide6.QtWidgets import QLineEdit, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from msvcl_app.reading.outcome import Outcome
+from msvcl_app.reading.values import ReadingState
+from msvcl_app.reading.wording import counted
+from msvcl_app.station.worklist import Row
+from msvcl_app.station.workstation import Workstation
+from msvcl_app.store.database import ExamKey
+from msvcl_app.window.parts import STRETCH, TypingArea, button, column, label, row, tooltip
+from msvcl_app.window.theme import colour, font, outcome_icon, px
+
+Index = QModelIndex | QPersistentModelIndex
+_UNSCORED = {
+    Outcome.NOT_RUN: "not run",
+    Outcome.RUNNING: "running",
+    Outcome.FAILED: "failed",
+    Outcome.PARTLY: "partly",
+}
+
+
+class Exams(QAbstractListModel):
+    def __init__(self, station: Workstation) -> None:
+        super().__init__()
+        self._station = station
+        self.rows: list[Row] = []
+
+    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
+        return len(self.rows)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        name, details, score, outcome = self.cells(index.row())
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return tooltip(f"{name}\n{details}\n" + (f"AI: {outcome}" if outcome else "AI marks held back"))
+        return f"{name}, {details}, {score}" if role == Qt.ItemDataRole.DisplayRole else None
+
+    def cells(self, number: int) -> tuple[str, str, str, Outcome | None]:
+        """Name, date and state, mass score, and the analysis's outcome unless it is held back."""
+        entry, settings = self.rows[number], self._station.settings
+        name, taken = (
+            (f"Exam {number + 1}", "")
+            if settings.hide_identity
+            else (entry.patient.name, entry.patient.taken)
+        )
+        details = " · ".join(filter(None, [taken, entry.state.capitalize()]))
+        outcome, score = entry.summary
+        if score is None:
+            return name, details, _UNSCORED[outcome], outcome
+        if settings.hold_back_marks and entry.state is not ReadingState.SIGNED:
+            return name, details, "", None
+        return name, details, f"{score:.0%}" if score else "low", outcome
+
+    def refresh(self) -> bool:
+        """True if the rows are other ones, or in another order."""
+        rows = self._station.worklist.rows
+        moved = len(rows) != len(self.rows) or any(
+            new is not old for new, old in zip(rows, self.rows, strict=True)
+        )
+        if moved:
+            self.beginResetModel()
+            self.rows = rows
+            self.endResetModel()
+        return moved
+
+
+class RowPainter(QStyledItemDelegate):
+    def __init__(self, exams: Exams, station: Workstation) -> None:
+        super().__init__(exams)
+        self._exams, self._station = exams, station
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(px(100), px(44))
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        entry, session = self._exams.rows[index.row()], self._station.session
+        name, details, score, outcome = self._exams.cells(index.row())
+        is_open = session is not None and session.exam.key == entry.exam.key
+        pointed = option.state & (QStyle.StateFlag.State_MouseOver | QStyle.StateFlag.State_HasFocus)
+        area = option.rect.adjusted(px(6), 1, -px(6), -1)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if is_open or pointed:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(colour("chosen" if is_open else "card"))
+            painter.drawRoundedRect(area, 5, 5)
+        area.adjust(px(8), px(4), -px(8), -px(4))
+        if outcome:
+            outcome_icon(outcome).paint(
+                painter, QRect(area.right() - px(14), area.top() + px(1), px(14), px(14))
+            )
+        flags, done = Qt.AlignmentFlag, entry.state is ReadingState.SIGNED
+        for text, size, ink, where in (
+            (name, 13, "bright" if is_open else "quiet" if done else "text", flags.AlignTop),
+            (details, 11, "quiet", flags.AlignBottom),
+            (score, 11, "quiet", flags.AlignBottom | flags.AlignRight),
+        ):
+            painter.setFont(font(size))
+            painter.setPen(colour(ink))
+            painter.drawText(
+                area,
+                where,
+                painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, area.width() - px(22)),
+            )
+
+
+class WorklistPanel(TypingArea):
+    def __init__(self, station: Workstation, go_to: Callable[[ExamKey], None]) -> None:
+        super().__init__()
+        self._station, self._go_to = station, go_to
+        self.setObjectName("panel")
+        self.setMinimumWidth(px(190))
+        self.search = QLineEdit(placeholderText="Search name, ID or date", clearButtonEnabled=True)
+        self.search.textChanged.connect(station.worklist.set_search)
+        self.search.installEventFilter(self)
+        self.count = label(role="small")
+        self.order = button(
+            "",
+            lambda: station.configure(sort_by_score=not station.settings.sort_by_score),
+            "link",
+            "Sort by age, or by mass score",
+        )
+        self.order.setFont(font(11))
+        self.exams = Exams(station)
+        self.list = QListView(uniformItemSizes=True)
+        self.list.setObjectName("exams")
+        self.list.setMouseTracking(True)
+        self.list.setModel(self.exams)
+        self.list.setItemDelegate(RowPainter(self.exams, station))
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.clicked.connect(self._open)
+        self.list.activated.connect(self._open)
+        head = column(self.search, row(self.count, STRETCH, self.order), margin=(10, 0))
+        self.setLayout(column(head, self.list, gap=4, margin=(0, 10)))
+        station.events.worklist.connect(self.refresh)
+        station.events.opened.connect(self._show_open_exam)
+
+    def refresh(self) -> None:
+        station, scrolled = self._station, self.list.verticalScrollBar().value()
+        if self.exams.refresh():
+            self.list.doItemsLayout()
+            self.list.verticalScrollBar().setValue(scrolled)
+        shown, total = len(self.exams.rows), len(station.worklist.by_key)
+        count = counted(total, "exam") if shown == total else f"{shown:,} of {total:,}"
+        self.count.setText(count + "…" * station.intake.scanning)
+        self.order.setText("By score" if station.worklist.by_score else "Oldest first")
+        self.order.setEnabled(not station.settings.hold_back_marks)
+        self.list.viewport().update()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """From the search field, Enter opens the first match and Down goes into the list."""
+        if event.type() is QEvent.Type.KeyPress and isinstance(event, QKeyEvent) and self.exams.rows:
+            if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+                self._open(self.exams.index(0))
+                return True
+            if event.key() == Qt.Key.Key_Down:
+                self.list.setCurrentIndex(self.exams.index(0))
+                self.list.setFocus()
+                return True
+        return False
+
+    def _open(self, index: QModelIndex) -> None:
+        self._go_to(self.exams.rows[index.row()].exam.key)
+
+    def _show_open_exam(self) -> None:
+        keys = [entry.exam.key for entry in self.exams.rows]
+        if (session := self._station.session) and session.exam.key in keys:
+            self.list.setCurrentIndex(self.exams.index(keys.index(session.exam.key)))
+        self.list.viewport().update()
