@@ -44,11 +44,11 @@ def _show_version(asked: bool) -> None:
 
 @window.command(
     context_settings=_SETTINGS,
-    epilog="Without a window: 'msvcl analyze' analyses files, and 'msvcl serve' receives exams from a PACS. "
-    "Each has its own --help.",
+    epilog="Without a window: 'msvcl analyze' analyses files, 'msvcl serve' receives exams from a PACS, "
+    "and 'msvcl doctor' checks the installation. Each has its own --help.",
 )
 def view(
-    paths: Annotated[list[Path] | None, typer.Argument(metavar="[PATH]...", exists=True, help=_PATHS)] = None,
+    paths: Annotated[list[Path] | None, typer.Argument(metavar="PATH", exists=True, help=_PATHS)] = None,
     demo: Annotated[bool, typer.Option("--demo", help="Open a synthetic exam.")] = False,
     model: Model = None,
     device: Device = None,
@@ -79,7 +79,7 @@ def view(
 
 @commands.command()
 def analyze(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", exists=True, readable=False, help=_PATHS)],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH", exists=True, readable=False, help=_PATHS)],
     json: Annotated[
         Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write one entry for every file.")
     ] = None,
@@ -120,6 +120,14 @@ def analyze(
 
 
 @commands.command()
+def doctor(model: Model = None, device: Device = None) -> None:
+    """Report versions, device, decoders and model, and run a self-test."""
+    from msvcl_app.doctor import examine
+
+    raise typer.Exit(0 if examine(model or active_model(), device) else 1)
+
+
+@commands.command()
 def serve(model: Model = None, device: Device = None) -> None:
     """Receive exams over DICOM, analyse each once it is complete, and fill the worklist.
 
@@ -136,14 +144,15 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # a file's name may not fit the terminal's encoding
             stream.reconfigure(errors="replace")
-    is_command = sys.argv[1:2] in (["analyze"], ["serve"])
+    is_command = sys.argv[1:2] in (["analyze"], ["doctor"], ["serve"])
     try:
         (commands if is_command else window)(prog_name="msvcl")
     except UserError as error:
         _fail(str(error), 2)
     except OSError as error:
         _fail(
-            f"{error.filename or 'A file'} cannot be used: {error.strerror or error}. Check its folder, rights and free space.",
+            f"{error.filename or 'A file'} cannot be used: {error.strerror or error}. "
+            "Check its folder, rights and free space.",
             2,
         )
     except Exception as error:

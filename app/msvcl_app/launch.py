@@ -10,6 +10,7 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
+from msvcl_app.pacs.menus import PacsMenu
 from msvcl_app.station.workstation import Workstation
 from msvcl_app.window import instance
 from msvcl_app.window.errors import ErrorHook
@@ -42,6 +43,7 @@ def open_window(
         _open(station, list(paths), demo)
         apply_theme(app)
         window = MainWindow(station, attended=not screenshot)
+        PacsMenu(window, attended=not screenshot)
         if screenshot:
             return _take_screenshot(window, screenshot)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pydicom import uid
 
-from dicom_files import RAMP, foreign_finding, foreign_report, mammogram, save
+from dicom_files import RAMP, STUDY, foreign_finding, foreign_report, mammogram, save
 from msvcl_core.dicom.cad_marks import place_mark, read_cad_report
 from msvcl_core.dicom.content import dataset
 from msvcl_core.sources import read_header
@@ -16,7 +16,8 @@ RAW_UID = "1.2.3.9"
 
 def marks_of(tmp_path, *findings, **options):
     return read_cad_report(
-        save(foreign_report(RAW_UID, findings, **options), tmp_path / "sr.dcm", uid.ImplicitVRLittleEndian)
+        save(foreign_report(RAW_UID, findings, **options), tmp_path / "sr.dcm", uid.ImplicitVRLittleEndian),
+        STUDY,
     ).marks
 
 
@@ -75,4 +76,4 @@ def test_a_report_is_read_inside_a_zip(tmp_path):
     (mark,) = marks_of(tmp_path, foreign_finding([10, 20]))
     with zipfile.ZipFile(tmp_path / "cd.zip", "w") as archive:
         archive.write(tmp_path / "sr.dcm", "DICOM/1")
-    assert read_cad_report(tmp_path / "cd.zip" / "DICOM" / "1").marks == (mark,)
+    assert read_cad_report(tmp_path / "cd.zip" / "DICOM" / "1", STUDY).marks == (mark,)

@@ -90,9 +90,14 @@ def test_priors_need_id_issuer_and_birth_date(exams_of):
         } | more
 
     now, *_ = exams = exams_of(
-        study(2024), study(2020), study(2022, PatientName="MARRIED^One"), study(2025),
-        study(2019, PatientBirthDate="19610101"), study(2018, IssuerOfPatientID="B"), study(2017, PatientID="2"),
-    )  # fmt: skip
+        study(2024),
+        study(2020),
+        study(2022, PatientName="MARRIED^One"),
+        study(2025),
+        study(2019, PatientBirthDate="19610101"),
+        study(2018, IssuerOfPatientID="B"),
+        study(2017, PatientID="2"),
+    )
     found = [(prior.taken.year, match) for prior, match in priors_of(now, exams)]
     assert found == [(2022, Match.SAME), (2020, Match.SAME), (2019, Match.CONFLICT), (2018, Match.CONFLICT)]
 
@@ -108,8 +113,12 @@ def test_each_file_of_a_folder_is_listed_once_with_its_fate(tmp_path):
     }.items():
         (folder / name).write_bytes(data)
     assert verdicts(tmp_path, folder / "good.dcm") == {
-        "good.dcm": "RCC", "empty.dcm": "failed", "cut.dcm": "failed", "foreign.dcm": "failed", "notes.txt": "skipped",
-    }  # fmt: skip
+        "good.dcm": "RCC",
+        "empty.dcm": "failed",
+        "cut.dcm": "failed",
+        "foreign.dcm": "failed",
+        "notes.txt": "skipped",
+    }
     assert len(list(scan([tmp_path, folder / "good.dcm"]))) == 5
 
 
@@ -148,7 +157,7 @@ def test_a_zip_is_read_in_place_whatever_its_names(tmp_path):
     images = list(scan([tmp_path / "exam.zip"]))
     assert len(images) == 4 and all((read_pixels(image).values == RAMP).all() for image in images)
     assert all(image.path.resolve().is_relative_to(tmp_path / "exam.zip") for image in images)
-    assert sorted(os.listdir(tmp_path)) == ["a.dcm", "exam.zip"]
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["a.dcm", "exam.zip"]
 
 
 def test_a_zip_past_the_limit_is_refused_from_its_directory(tmp_path):

@@ -220,3 +220,7 @@ def test_the_fields_that_a_view_must_show_are_read(header):
     assert (who.facility, who.address, who.technologist) == ("Clinic", "1 Road Town", "AB")
     assert (who.unit, who.cassette, image.vendor) == ("HOLOGIC, Inc. ROOM2", "C7", "hologic")
     assert image.taken == datetime(2024, 3, 2, 8, 15, 30)
+
+
+def test_a_film_that_was_scanned_later_keeps_its_studys_date(header):
+    assert header(StudyDate="20090505", ContentDate="20240301").taken == datetime(2009, 5, 5)

@@ -73,7 +73,7 @@ def values(report, name):
 
 def boxes_in(report, statement):
     labels = {image.uid: image.label for image in statement.images}
-    marks = read_cad_report(Path(report.filename)).marks
+    marks = read_cad_report(Path(report.filename), report.StudyInstanceUID).marks
     return {labels[mark.image]: Box(*np.min(mark.outline, 0), *np.max(mark.outline, 0)) for mark in marks}
 
 

@@ -107,7 +107,8 @@ def test_what_a_node_refuses_stays_queued_and_the_rest_goes(tmp_path):
 
 def certificate(folder, name):
     own, key = folder / f"{name}.pem", folder / f"{name}.key"
-    request = f"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name} -addext subjectAltName=IP:{LOOPBACK}"
+    request = f"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name}"
+    request += f" -addext subjectAltName=IP:{LOOPBACK}"
     subprocess.run(
         ["openssl", *request.split(), "-out", own, "-keyout", key], check=True, capture_output=True
     )

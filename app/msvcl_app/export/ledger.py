@@ -3,8 +3,7 @@
 from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
-
-from pydicom.uid import generate_uid
+from uuid import UUID, uuid4, uuid5
 
 from msvcl_app.durable import Stored
 from msvcl_app.export.statement import Statement
@@ -13,14 +12,15 @@ from msvcl_core.records import Record
 
 
 class Edition(Record):
-    seed: str  # of its UIDs
+    seed: UUID  # of its UIDs
     made: datetime
     fingerprint: str
     reviewed: bool
     replaces: int | None  # the index of an earlier edition
 
     def uid(self, of: str) -> str:
-        return str(generate_uid(entropy_srcs=[self.seed, of]))
+        """PS3.5 B.2."""
+        return f"2.25.{uuid5(self.seed, of).int}"
 
 
 class Ledger(Stored):
@@ -39,7 +39,7 @@ def edition_for(statement: Statement) -> tuple[Edition, Edition | None]:
         edition = editions[last]
     else:
         edition = Edition(
-            seed=generate_uid(),
+            seed=uuid4(),
             made=datetime.now(),
             fingerprint=fingerprint,
             reviewed=statement.reviewed,

@@ -46,8 +46,8 @@ def encode_results(statement: Statement) -> dict[str, bytes]:
             files[f"{_NAMES[made.Modality]}-{made.SOPInstanceUID[-20:]}.dcm"] = stream.getvalue()
     except (ValueError, TypeError) as error:
         raise UserError(
-            f"A header beside {statement.images[0].path} has a value that DICOM does not allow, so the results "
-            "cannot join its study. Export the images again."
+            f"A header beside {statement.images[0].path} has a value that DICOM does not allow, so the "
+            "results cannot join its study. Export the images again."
         ) from error
     return files
 

@@ -33,6 +33,7 @@ class Study:
     def new_object(self, series: str, sop_class: str, modality: str, number: int = 1) -> Dataset:
         source = next(iter(self.sources.values()))
         day, time = f"{self.edition.made:%Y%m%d}", f"{self.edition.made:%H%M%S}"
+        title = f"corrected {series}" if self.replaced else series
         made = dataset(
             SpecificCharacterSet="ISO_IR 192",
             SOPClassUID=sop_class,
@@ -45,7 +46,7 @@ class Study:
             SeriesNumber=_SERIES_NUMBERS[series],
             SeriesDate=day,
             SeriesTime=time,
-            SeriesDescription=f"{PRODUCT} {'corrected ' * bool(self.replaced)}{series} (research, not for diagnosis)",
+            SeriesDescription=f"{PRODUCT} {title} (research, not for diagnosis)",
             Manufacturer=PRODUCT,
             ManufacturerModelName=PRODUCT,
             SoftwareVersions=version("msvcl"),

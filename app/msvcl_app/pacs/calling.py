@@ -44,7 +44,8 @@ def calling(
         raise NodeDown(f"{where} cannot be found. Check its host name.") from error
     if association.is_rejected:
         raise NodeDown(
-            f"{where} refused the call. Check its AE title, and that it knows this workstation as {network.ae_title}."
+            f"{where} refused the call. Check its AE title, "
+            f"and that it knows this workstation as {network.ae_title}."
         )
     if not association.is_established:
         if association.rejected_contexts:

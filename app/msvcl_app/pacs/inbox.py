@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
+from typing import TYPE_CHECKING
 from uuid import uuid4
-
-from pynetdicom.events import Event
 
 from msvcl_app.durable import PARTIAL, write_durably
 from msvcl_app.store.headers import Headers
@@ -19,6 +18,9 @@ from msvcl_core.errors import UnreadableImage, UserError
 from msvcl_core.exam.image import ImageInfo
 from msvcl_core.home import home
 from msvcl_core.sources import Entry, read_entry
+
+if TYPE_CHECKING:
+    from pynetdicom.events import Event
 
 STORED, OUT_OF_RESOURCES, NOT_UNDERSTOOD = 0x0000, 0xA700, 0xC000
 _ABANDONED_S = 3600
@@ -55,7 +57,7 @@ class Inbox:
         self._headers = headers
         self._tickets = home() / "received" / "waiting"
 
-    def keep(self, event: Event, to_analyse: bool) -> int:
+    def keep(self, event: "Event", to_analyse: bool) -> int:
         """Answers a C-STORE. Success means that the file is on the disk and on the worklist."""
         data = event.encoded_dataset()
         try:

@@ -37,7 +37,8 @@ def listening(network: Network, inbox: Inbox) -> Iterator[None]:
     address, callers = network.listen, [node for node in network.nodes if node.may_send]
     if address is None or not callers:
         raise UserError(
-            "Receiving is not set up. In the window's PACS > Set up, turn it on and add a node that may send. "
+            "Receiving is not set up. Under PACS > Set up in the window, turn it on and add a node "
+            "that may send. "
             f"Or give `listen`, and a node with `may_send`, in {config_file()}."
         )
 

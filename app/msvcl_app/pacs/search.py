@@ -57,9 +57,7 @@ def search(network: Network, node: Node, query: Query) -> Found:
         for response, match in association.send_c_find(identifier, FIND):
             status = status_of(response, node)
             if status not in (*_PENDING, 0, _CANCELLED):
-                raise UserError(
-                    f"{node.name} refused the search (status {status:04X}). Narrow it, or ask its administrator."
-                )
+                raise UserError(f"{node.name} refused the search (status {status:04X}). Try a narrower one.")
             if match is not None and (count := count + 1) <= MOST_MATCHES:
                 study = _study(match)
                 studies[study.uid] = study

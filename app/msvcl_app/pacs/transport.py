@@ -64,7 +64,7 @@ def tune_socket(event: Event) -> None:
 
 class _ServerContext(ssl.SSLContext):
     def wrap_socket(self, sock: socket.socket, *args: Any, **kwargs: Any) -> ssl.SSLSocket:
-        """pynetdicom shakes hands on the thread that accepts, where a silent caller would block all others."""
+        """pynetdicom shakes hands on the thread that accepts, where a silent caller would block others."""
         return super().wrap_socket(sock, *args, **kwargs, do_handshake_on_connect=False)
 
 

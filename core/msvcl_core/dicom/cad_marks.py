@@ -35,10 +35,12 @@ class CadReport:
     marks: tuple[CadMark, ...]  # without those that are not for presentation
 
 
-def read_cad_report(path: Path) -> CadReport:
-    """Raises UnreadableImage."""
+def read_cad_report(path: Path, study: str) -> CadReport | None:
+    """None if it is another study's. Raises UnreadableImage."""
     with open_input(path, find_zipped(path)) as stream:
         root = read_dicom(stream).elements
+    if root.text(tags.StudyInstanceUID) != study:
+        return None
     replaces = (
         instance.text(tags.ReferencedSOPInstanceUID)
         for study in root.items(tags.PredecessorDocumentsSequence)

@@ -19,7 +19,6 @@ _MOMENTS = (
     (tags.AcquisitionDate, tags.AcquisitionTime),
     (tags.ContentDate, tags.ContentTime),
     (tags.SeriesDate, tags.SeriesTime),
-    (tags.StudyDate, tags.StudyTime),
 )
 
 
@@ -113,19 +112,23 @@ def _patient_key(identity: Identity, study: str) -> str:
 
 
 def _taken(elements: Elements) -> datetime | None:
+    """An image's own time orders repeats. Far from the study's, it is when an old film was scanned."""
+    study = _moment(elements.text(tags.StudyDate), elements.text(tags.StudyTime))
     for day, time in _MOMENTS:
-        if moment := _moment(elements.text(day), elements.text(time)):
+        moment = _moment(elements.text(day), elements.text(time))
+        if moment and (study is None or abs(moment - study).days < 2):
             return moment
-    return None
+    return study
 
 
 def _moment(day: str, time: str) -> datetime | None:
     if not day:
         return None
     try:  # old units write 1999.12.31 and 23:59:59
-        return datetime.fromisoformat(f"{day.replace('.', '')}T{time.replace(':', '')[:6] or '00'}")
+        moment = datetime.fromisoformat(f"{day.replace('.', '')}T{time.replace(':', '')[:6] or '00'}")
     except ValueError:
         return _moment(day, "") if time else None
+    return moment.replace(tzinfo=None) if moment.tzinfo else moment
 
 
 def _spacing(elements: Elements, shared: Elements) -> Spacing | None:

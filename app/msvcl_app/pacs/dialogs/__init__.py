@@ -1,0 +1,1 @@
+"""The PACS menu's dialogs."""

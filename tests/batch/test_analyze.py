@@ -1,0 +1,158 @@
+"""`msvcl analyze`, with the real model."""
+
+import json
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from PIL import Image
+from pydicom import dcmread, uid
+
+from dicom_files import FORMS, RAW, changed, save
+from exported import phantom, write_exam
+from msvcl_app.cli import main
+from msvcl_app.demo import demo_exam
+from msvcl_app.demo.anatomy import mass_centre_mm
+from msvcl_core.exam.geometry import Box
+from msvcl_core.imaging.transform import StoredToModel
+from msvcl_core.sources import read_header, scan
+
+
+@pytest.fixture
+def msvcl(monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["msvcl", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def analyze(msvcl, tmp_path):
+    def run(*arguments):
+        status, text = msvcl("analyze", *arguments, "--device", "cpu", "--json", tmp_path / "out.json")
+        return status, text, json.loads((tmp_path / "out.json").read_text())["images"]
+
+    return run
+
+
+def shown(entry):
+    return [mass for mass in entry["masses"] if mass["shown"]]
+
+
+def test_the_demos_mass_is_found_and_linked(analyze, tmp_path):
+    assert all(image.phantom for image in scan([demo_exam()]))
+    status, text, entries = analyze(demo_exam(), "--png", tmp_path / "png", "--dicom-out", tmp_path / "dcm")
+    links = []
+    for entry in (entry for entry in entries if entry["side"] == "L"):
+        best, centre = shown(entry)[0], mass_centre_mm(entry["view"])
+        assert Box(*best["box"]).centre == pytest.approx([mm / entry["row_mm"] for mm in centre], abs=30)
+        links.append(best["link"])
+    assert status == 0 and links[0] == links[1] is not None and f"link {links[0]}" in text
+    assert len(list((tmp_path / "png").iterdir())) == 4
+    assert (255, 194, 75) in {
+        colour for _, colour in Image.open(tmp_path / "png" / "LCC.marks.png").getcolors(1 << 20)
+    }
+    assert sorted(dcmread(file).Modality for file in (tmp_path / "dcm").glob("*.dcm")) == ["OT", "PR", "SR"]
+
+
+def test_findings_do_not_depend_on_how_an_image_is_stored(analyze, tmp_path):
+    original, folder = phantom()["LCC"], tmp_path / "снимки"
+    for number, form in enumerate(
+        [
+            "exact window",
+            "monochrome1",
+            "signed",
+            "8 bits",
+            "sigmoid",
+            "white padding",
+            "turned 101",
+            "turned 010",
+        ]
+    ):
+        made = changed(FORMS[form](original, original.pixel_array), PatientID=form)
+        save(made, folder / f"IM{number}", uid.JPEGLSLossless if number % 2 else uid.ImplicitVRLittleEndian)
+    _, _, entries = analyze(folder)
+
+    def hung(entry):
+        image = read_header(folder / entry["path"])
+        upright = StoredToModel.of(image.columns, image.rows, image.spacing, image.orientation, (0, 0))
+        return list(upright.boxes_to_model(shown(entry)[0]["box"])[0])
+
+    assert len(entries) == 8
+    for entry in entries[1:]:
+        assert hung(entry) == pytest.approx(hung(entries[0]), abs=0.5)  # mm
+        assert shown(entry)[0]["score"] == pytest.approx(shown(entries[0])[0]["score"], abs=0.03)
+        assert entry["density"] == entries[0]["density"]
+
+
+@pytest.mark.parametrize("fault", ["grey background", "bright frame"])
+def test_a_background_or_frame_does_not_hide_the_mass(analyze, tmp_path, fault):
+    values = phantom()["LCC"].pixel_array.copy()
+    if fault == "grey background":
+        values = (600 + values * 0.85).astype("u2")
+    else:
+        values[:8] = values[-8:] = values[:, :8] = values[:, -8:] = 4095
+    _, _, (entry,) = analyze(save(changed(phantom()["LCC"], values), tmp_path / "a.dcm"))
+    assert Box(*shown(entry)[0]["box"]).centre == pytest.approx(
+        [mm / 0.4 for mm in mass_centre_mm("CC")], abs=10
+    )
+
+
+def test_every_file_gets_an_entry_and_bad_ones_cost_only_themselves(analyze, tmp_path):
+    folder = tmp_path / "in"
+    good, cut = write_exam(folder, ["LCC", "LMLO"])
+    cut.write_bytes(cut.read_bytes()[:-999])
+    (folder / "[red]empty.dcm").touch()
+    save(changed(phantom()["RCC"], SOPClassUID=RAW), folder / "raw.dcm")
+    save(changed(phantom()["RMLO"], ImagerPixelSpacing=[40, 40]), folder / "huge.dcm")
+    with zipfile.ZipFile(folder / "z.zip", "w") as archive:
+        archive.write(good, "copy.dcm")
+    status, text, entries = analyze(folder)
+    by_name = {entry["path"].replace("\\", "/").split("/")[-1]: entry for entry in entries}
+    assert {name: entry["status"] for name, entry in by_name.items()} == {
+        "LCC.dcm": "analysed",
+        "copy.dcm": "analysed",
+        "raw.dcm": "skipped",
+        "LMLO.dcm": "failed",
+        "huge.dcm": "failed",
+        "[red]empty.dcm": "failed",
+    }
+    assert all(("masses" in entry) != ("reason" in entry) for entry in entries)
+    assert status == 1 and "[red]empty.dcm" in text and "2 analysed, 1 skipped, 3 failed" in text
+
+
+def test_min_score_only_adds_hidden_marks(analyze, tmp_path):
+    files = write_exam(tmp_path / "in", ["LCC"])
+    (default,), (more,) = analyze(*files)[2], analyze(*files, "--min-score", 0.001)[2]
+    assert shown(more) == default["masses"] and len(more["masses"]) > len(default["masses"])
+
+
+def test_nothing_analysed_is_status_1_and_wrong_usage_is_2(msvcl, tmp_path):
+    assert msvcl("analyze", tmp_path)[0] == 1
+    (image,) = write_exam(tmp_path / "in", ["LCC"])
+    before = image.read_bytes()
+    for arguments in (
+        [],
+        [tmp_path / "absent"],
+        [image, "--min-score", 2],
+        [image, "--model", tmp_path],
+        [image, "--device", "abacus"],
+        [tmp_path, "--json", image],
+        [image, "--png", image / "x"],
+    ):
+        status, text = msvcl("analyze", *arguments)
+        assert status == 2 and text and "Traceback" not in text
+    assert image.read_bytes() == before
+    assert msvcl("--alpha", 0.5)[0] == 2 and "not set up" in msvcl("serve")[1]
+
+
+def test_the_command_line_and_the_reader_load_no_heavy_library():
+    heavy = "{'torch', 'PySide6', 'pydicom', 'pynetdicom', 'gdcm'}"
+    check = (
+        f"import sys, msvcl_app.cli, msvcl_core.pixels, msvcl_core.sources; print({heavy} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "set()"
