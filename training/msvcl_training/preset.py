@@ -101,7 +101,7 @@ class Preset(Record):
 
 
 def load_preset(name: str, changes: Sequence[str] = ()) -> Preset:
-    """`name` is a bundled preset or a TOML file. Each change is a line of TOML, such as `detector.batch=4`."""
+    """`name` is a bundled preset or a TOML file. A change is a line of TOML: `detector.batch=4`."""
     try:
         values = _read(name, Path(), ())
         for change in changes:

@@ -1,8 +1,11 @@
 """CycleGAN's ResNet generator (Zhu et al. 2017). It predicts a change, so anatomy is kept by default."""
 
+from itertools import pairwise
+
 from torch import Tensor, nn
 
 from msvcl_core.networks.backbone import as_input
+from msvcl_core.networks.filters import smoothed, with_grain
 from msvcl_core.networks.settings import GeneratorSettings
 
 STRIDE = 4
@@ -17,28 +20,36 @@ class Generator(nn.Module):
             return nn.Sequential(nn.Conv2d(inputs, outputs, 3, stride, dilation, dilation), norm(outputs))
 
         def up(inputs: int, outputs: int) -> nn.Sequential:
-            return nn.Sequential(nn.Upsample(scale_factor=2), conv(inputs, outputs), nn.ReLU())
+            return nn.Sequential(nn.Upsample(scale_factor=2), conv(inputs, outputs), nn.LeakyReLU(0.1))
 
         width = settings.width
-        self.stem = nn.Sequential(nn.Conv2d(1, width, 7, padding=3), norm(width), nn.ReLU())
+        self.stem = nn.Sequential(nn.Conv2d(2, width, 7, padding=3), norm(width), nn.LeakyReLU(0.1))
         self.down = nn.Sequential(
-            conv(width, 2 * width, 2), nn.ReLU(), conv(2 * width, 4 * width, 2), nn.ReLU()
+            conv(width, 2 * width, 2), nn.LeakyReLU(0.1), conv(2 * width, 4 * width, 2), nn.LeakyReLU(0.1)
         )
         self.blocks = nn.ModuleList(
-            nn.Sequential(conv(4 * width, 4 * width, 1, step), nn.ReLU(), conv(4 * width, 4 * width, 1, step))
+            nn.Sequential(
+                conv(4 * width, 4 * width, 1, step), nn.LeakyReLU(0.1), conv(4 * width, 4 * width, 1, step)
+            )
             for step in settings.dilations
         )
         self.up = nn.Sequential(up(4 * width, 2 * width), up(2 * width, width))
-        self.mix = nn.Sequential(conv(width, width), nn.ReLU())
-        self.output = nn.Conv2d(width, 1, 3, padding=1)
+        self.mix = nn.Sequential(conv(width, width), nn.LeakyReLU(0.1))
+        self.radii_px = [mm / settings.pixel_mm for mm in settings.detail_mm]
+        self.output = nn.Conv2d(width, 1 + len(self.radii_px), 3, padding=1)
         nn.init.zeros_(self.output.weight)
-        self.output.bias = nn.Parameter(self.output.weight.new_zeros(1))
+        self.output.bias = nn.Parameter(self.output.weight.new_zeros(self.output.out_channels))
 
     def forward(self, pictures: Tensor) -> Tensor:
         """N x 1 x H x W, with sides that STRIDE divides, to the same in the target's style."""
-        fine = self.stem(as_input((pictures - 0.4) * 4, self))
+        fine = self.stem(as_input(with_grain(pictures), self))
         coarse = self.down(fine)
         for block in self.blocks:
             coarse = coarse + block(coarse)
-        change: Tensor = self.output(self.mix(self.up(coarse) + fine))
-        return pictures + change.float() * (pictures > 0)
+        offset, *gains = self.output(self.mix(self.up(coarse) + fine)).float().split(1, 1)
+        # Turning a band of real detail up or down changes the look without inventing anything.
+        layers = [pictures, *(smoothed(pictures, radius) for radius in self.radii_px)]
+        change: Tensor = offset / 4
+        for gain, (finer, coarser) in zip(gains, pairwise(layers), strict=True):
+            change = change + 4 * gain * (finer - coarser)
+        return pictures + change * (pictures > 0)

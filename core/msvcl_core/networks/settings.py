@@ -35,6 +35,7 @@ class GeneratorSettings(Record):
     width: int
     dilations: tuple[int, ...]  # one residual block for each
     instance_norm: bool
+    detail_mm: tuple[float, ...] = ()  # the radii that bound the bands of detail whose gain it sets
 
 
 class Architecture(Record):

@@ -4,9 +4,9 @@ import math
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from msvcl_core.imaging.prepare import FLOOR
+from msvcl_core.networks.filters import smoothed
 
 
 def jittered(patches: Tensor, strength: float) -> Tensor:
@@ -18,7 +18,7 @@ def jittered(patches: Tensor, strength: float) -> Tensor:
 
 
 def reprocessed(patches: Tensor, pixel_mm: float, share: float) -> Tensor:
-    """Changes that share of N x 1 x S x S patches, each in its own way. What is outside the breast stays 0."""
+    """Changes that share of N x 1 x S x S patches, each in its own way. Outside the breast they stay 0."""
     grain_free = smoothed(patches, 1)
     tissue = torch.sigmoid((grain_free - 0.035) / 0.007)
     greys = torch.where(_chance(patches, 0.6), _equalised(patches, tissue, pixel_mm), patches)
@@ -29,17 +29,6 @@ def reprocessed(patches: Tensor, pixel_mm: float, share: float) -> Tensor:
     greys = greys + torch.randn_like(greys) * tissue * _uniform(patches, 0, 0.17) ** 2
     greys = torch.minimum(greys, _uniform(patches, 0.9, 1.5)).clamp(min=FLOOR) * (patches > 0)
     return torch.where(_chance(patches, share), greys, patches)
-
-
-def smoothed(pictures: Tensor, radius_px: float) -> Tensor:
-    """Close to a Gaussian blur, at a cost that does not grow with the radius."""
-    step = max(min(round(radius_px), min(pictures.shape[2:])), 1)
-    coarse = functional.avg_pool2d(pictures, step, ceil_mode=True) if step > 1 else pictures
-    coarse = functional.avg_pool2d(functional.pad(coarse, (1, 1, 1, 1), "replicate"), 3, 1)
-    if step == 1:
-        return coarse
-    fine = functional.interpolate(coarse, scale_factor=step, mode="bilinear")
-    return fine[..., : pictures.shape[2], : pictures.shape[3]]
 
 
 def _equalised(patches: Tensor, tissue: Tensor, pixel_mm: float) -> Tensor:

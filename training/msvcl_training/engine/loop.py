@@ -108,8 +108,8 @@ class Trainer:
         means = {name: float(torch.stack([one[name] for one in recent]).mean()) for name in recent[0]}
         if not all(map(math.isfinite, means.values())):
             raise UserError(
-                f"The {self.name} loss diverged by step {self.done}. Start a new run with a lower rate, such as "
-                f"--set {self.name}.rate={self.schedule.rate / 4:g}."
+                f"The {self.name} loss diverged by step {self.done}. Start a new run with a lower rate, "
+                f"such as --set {self.name}.rate={self.schedule.rate / 4:g}."
             )
         self.log.append({"step": self.done, **means})
         if processes.is_leader():

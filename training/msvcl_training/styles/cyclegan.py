@@ -11,12 +11,12 @@ from torch.func import functional_call
 from torch.nn import functional
 
 from msvcl_core.networks.backbone import as_input
+from msvcl_core.networks.filters import smoothed, with_grain
 from msvcl_core.networks.generator import Generator
 from msvcl_core.networks.patches import Windows
 from msvcl_core.networks.settings import GeneratorSettings
 from msvcl_training.augment.geometry import jostled
 from msvcl_training.augment.source import PatchSource
-from msvcl_training.augment.tone import smoothed
 from msvcl_training.engine.cache import Breast
 from msvcl_training.engine.task import Losses, Task
 from msvcl_training.preset import StyleSchedule
@@ -29,7 +29,7 @@ class Critic(nn.Module):
 
     def __init__(self, width: int, layers: int, instance_norm: bool) -> None:
         super().__init__()
-        widths = [1, *(width * 2 ** min(layer, 3) for layer in range(layers - 1))]
+        widths = [2, *(width * 2 ** min(layer, 3) for layer in range(layers - 1))]
         self.layers = nn.Sequential()
         for layer, (inputs, outputs) in enumerate(pairwise(widths)):
             self.layers.append(nn.Conv2d(inputs, outputs, 4, 2 if layer < layers - 2 else 1, 1))
@@ -39,7 +39,7 @@ class Critic(nn.Module):
         self.layers.append(nn.Conv2d(widths[-1], 1, 4, 1, 1))
 
     def forward(self, patches: Tensor) -> Tensor:
-        verdicts: Tensor = self.layers(as_input((patches - 0.4) * 4, self))
+        verdicts: Tensor = self.layers(as_input(with_grain(patches), self))
         return verdicts.float()
 
 

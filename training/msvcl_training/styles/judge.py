@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from msvcl_core.networks.backbone import as_input, conv_block
+from msvcl_core.networks.filters import with_grain
 from msvcl_core.networks.patches import Bank, Indices, Windows, upload
 from msvcl_training.engine.cache import Breast, PictureCache
 from msvcl_training.engine.task import Losses, Task
@@ -22,12 +23,12 @@ class Judge(nn.Module):
     def __init__(self, vendors: int) -> None:
         super().__init__()
         self.body = nn.Sequential(
-            conv_block(1, WIDTHS[0]), *(conv_block(a, b, 2) for a, b in pairwise(WIDTHS))
+            conv_block(2, WIDTHS[0]), *(conv_block(a, b, 2) for a, b in pairwise(WIDTHS))
         )
         self.output = nn.Linear(WIDTHS[-1], vendors)
 
     def forward(self, patches: Tensor) -> Tensor:
-        logits: Tensor = self.output(self.body(as_input(patches - 0.5, self)).mean((2, 3)))
+        logits: Tensor = self.output(self.body(as_input(with_grain(patches), self)).mean((2, 3)))
         return logits.float()
 
 

@@ -12,7 +12,7 @@ from msvcl_training.styles.restyled import RestyledPictures
 
 ALPHAS = (0, 0.2, 0.4, 0.6, 0.8, 1)
 PIXEL_MM = 0.5
-MOST_VENDORS = 5
+MOST_VENDORS = 4
 
 
 def contact_sheet(run: Run, restyled: RestyledPictures) -> bytes:

@@ -20,6 +20,7 @@ from msvcl_training.preset import DetectorSchedule
 from msvcl_training.tasks.supervised import LabelledBatch, SupervisedTask, binary_divergence
 
 STRIDES_PER_MASS = 6  # a mass goes to the pyramid level where it is about this many places wide
+PLACES_PER_MASS = 5  # the sum of a usual mass's Gaussian
 NOWHERE = (-1e4, -1e4, -1e4 + 10, -1e4 + 10)  # pads the lists of boxes
 
 
@@ -76,12 +77,15 @@ class DetectionTask(SupervisedTask[Detector, Predictions, BoxLabels]):
         closeness = _closeness(outputs, labels.boxes, self.network.settings.strides)
         wanted, nearest = closeness.max(2)
         errors = functional.binary_cross_entropy_with_logits(outputs.logits, wanted, reduction="none")
-        focal = errors * (outputs.logits.sigmoid() - wanted).square()
-        # Each mass weighs the same, however many places it covers.
-        shares = (closeness / closeness.sum(1, keepdim=True).clamp(min=1)).amax(2) * (wanted > 0.1)
+        # A large mass covers more places than a small one, but must not count for more.
+        areas = closeness.sum(1).clamp(min=1).gather(1, nearest)
+        on_mass = wanted > 0.1
+        weights = torch.where(on_mass, (PLACES_PER_MASS / areas).clamp(0.3, 2), 1)
+        focal = weights * errors * (outputs.logits.sigmoid() - wanted).square()
+        shares = on_mass * wanted / areas
         true_boxes = labels.boxes.gather(1, nearest[..., None].expand(-1, -1, 4))
         return {
-            "score": focal.sum() / processes.averaged(shares.sum()).clamp(min=1),
+            "score": focal.sum() / processes.averaged(shares.sum()).clamp(min=1) / 3,
             "box": 2 * weighted_mean(generalized_box_iou_loss(outputs.boxes, true_boxes), shares),
         }
 
