@@ -55,7 +55,8 @@ class Canvas:
         steps = max(2, round(length_mm))
         turns = np.convolve(self.random.normal(0, bend / 3, steps + 16), np.hanning(17), "valid")
         headings = heading + turns
-        return np.asarray(start) + np.cumsum(np.stack([np.cos(headings), np.sin(headings)], 1), 0)
+        path = np.cumsum(np.stack([np.cos(headings), np.sin(headings)], 1), 0)
+        return np.asarray(np.add(start, path), np.float64)
 
     def _fixed(self, points: Points) -> NDArray[np.int32]:
         return np.asarray(np.rint((points / self.spacing_mm - 0.5) * 16), np.int32)

@@ -9,7 +9,7 @@ from pydicom import Dataset, FileMetaDataset
 from pydicom.uid import ExplicitVRLittleEndian, generate_uid
 
 from msvcl_app.demo.anatomy import draw_view
-from msvcl_core.dicom import classes
+from msvcl_core.dicom import classes, content
 from msvcl_core.dicom.codes import BREAST, VIEWS
 from msvcl_core.dicom.header import PHANTOM_MODEL, PRODUCT
 from msvcl_core.exam.image import Side, View
@@ -45,57 +45,54 @@ def _dataset(side: Side, view: View, spacing_mm: float, exam: str) -> Dataset:
     def uid(of: str) -> str:
         return generate_uid(entropy_srcs=[PHANTOM_MODEL, exam, of])
 
-    dataset = Dataset()
-    dataset.file_meta = FileMetaDataset()
-    dataset.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
-    dataset.update(
-        {
-            "SOPClassUID": classes.MAMMOGRAM,
-            "SOPInstanceUID": uid(side + view),
-            "StudyInstanceUID": uid("study"),
-            "SeriesInstanceUID": uid("series"),
-            "PatientName": "PHANTOM^Synthetic",
-            "PatientBirthDate": "19700101",
-            "PatientSex": "F",
-            "StudyDate": "20250101",
-            "StudyTime": "120000",
-            "ContentDate": "20250101",
-            "ContentTime": "120000",
-            "StudyID": "1",
-            "AccessionNumber": "",
-            "ReferringPhysicianName": "",
-            "StudyDescription": "Synthetic phantom, not a patient",
-            "InstitutionName": "Synthetic, not a patient",
-            "Modality": "MG",
-            "Manufacturer": PRODUCT,
-            "ManufacturerModelName": PHANTOM_MODEL,
-            "SeriesNumber": 1,
-            "InstanceNumber": list(_AXES).index(side + view) + 1,
-            "ImageType": ["DERIVED", "PRIMARY", ""],
-            "PresentationIntentType": "FOR PRESENTATION",
-            "ImageLaterality": side.value,
-            "ViewPosition": view.value,
-            "ViewCodeSequence": [VIEWS[view].item()],
-            "PatientOrientation": _AXES[side + view],
-            "BodyPartExamined": "BREAST",
-            "OrganExposed": "BREAST",
-            "AnatomicRegionSequence": [BREAST.item()],
-            "AcquisitionContextSequence": [],
-            "PositionerType": "MAMMOGRAPHIC",
-            "DetectorType": "",
-            "BreastImplantPresent": "NO",
-            "ImagerPixelSpacing": [spacing_mm, spacing_mm],
-            "PixelIntensityRelationship": "LOG",
-            "PixelIntensityRelationshipSign": -1,
-            "RescaleIntercept": 0,
-            "RescaleSlope": 1,
-            "RescaleType": "US",
-            "WindowCenter": 2048,
-            "WindowWidth": 4096,
-            "PresentationLUTShape": "IDENTITY",
-            "LossyImageCompression": "00",
-            "BurnedInAnnotation": "NO",
-        }
+    made = content.dataset(
+        SOPClassUID=classes.MAMMOGRAM,
+        SOPInstanceUID=uid(side + view),
+        StudyInstanceUID=uid("study"),
+        SeriesInstanceUID=uid("series"),
+        PatientName="PHANTOM^Synthetic",
+        PatientBirthDate="19700101",
+        PatientSex="F",
+        StudyDate="20250101",
+        StudyTime="120000",
+        ContentDate="20250101",
+        ContentTime="120000",
+        StudyID="1",
+        AccessionNumber="",
+        ReferringPhysicianName="",
+        StudyDescription="Synthetic phantom, not a patient",
+        InstitutionName="Synthetic, not a patient",
+        Modality="MG",
+        Manufacturer=PRODUCT,
+        ManufacturerModelName=PHANTOM_MODEL,
+        SeriesNumber=1,
+        InstanceNumber=list(_AXES).index(side + view) + 1,
+        ImageType=["DERIVED", "PRIMARY", ""],
+        PresentationIntentType="FOR PRESENTATION",
+        ImageLaterality=side.value,
+        ViewPosition=view.value,
+        ViewCodeSequence=[VIEWS[view].item()],
+        PatientOrientation=_AXES[side + view],
+        BodyPartExamined="BREAST",
+        OrganExposed="BREAST",
+        AnatomicRegionSequence=[BREAST.item()],
+        AcquisitionContextSequence=[],
+        PositionerType="MAMMOGRAPHIC",
+        DetectorType="",
+        BreastImplantPresent="NO",
+        ImagerPixelSpacing=[spacing_mm, spacing_mm],
+        PixelIntensityRelationship="LOG",
+        PixelIntensityRelationshipSign=-1,
+        RescaleIntercept=0,
+        RescaleSlope=1,
+        RescaleType="US",
+        WindowCenter=2048,
+        WindowWidth=4096,
+        PresentationLUTShape="IDENTITY",
+        LossyImageCompression="00",
+        BurnedInAnnotation="NO",
     )
-    dataset.ViewCodeSequence[0].ViewModifierCodeSequence = []
-    return dataset
+    made.file_meta = FileMetaDataset()
+    made.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
+    made.ViewCodeSequence[0].ViewModifierCodeSequence = []
+    return made

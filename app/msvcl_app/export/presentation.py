@@ -1,7 +1,7 @@
 """Grayscale Softcopy Presentation States (PS3.3 A.33.1), for a PACS that ignores the CAD report."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from pydicom import Dataset
@@ -49,13 +49,15 @@ def presentation_states(statement: Statement, study: Study, views: Mapping[str, 
 def _state(statement: Statement, study: Study, views: list[Thumbnail], number: int) -> Dataset:
     state = study.new_object("marks", classes.PRESENTATION_STATE, "PR", number)
     sources = [study.sources[view.image.uid] for view in views]
-    annotations, areas, windows = [], [], []
-    for view, source in zip(views, sources, strict=True):
-        own = (_annotations(statement, view.image), [_area(view)], [_voi(view.window)])
-        for collected, items in zip((annotations, areas, windows), own, strict=True):
-            for item in items:
-                item.ReferencedImageSequence = [reference(source)]
-            collected += items
+
+    def for_each_image(items_of: Callable[[Thumbnail], list[Dataset]]) -> list[Dataset]:
+        pairs = [
+            (item, source) for view, source in zip(views, sources, strict=True) for item in items_of(view)
+        ]
+        for item, source in pairs:
+            item.ReferencedImageSequence = [reference(source)]
+        return [item for item, _ in pairs]
+
     rotation, flip = _ROTATION_AND_FLIP[views[0].turn]
     old = study.replaced
     state.update(_modality(sources[0]))
@@ -73,9 +75,9 @@ def _state(statement: Statement, study: Study, views: list[Thumbnail], number: i
             PresentationCreationDate=state.SeriesDate,
             PresentationCreationTime=state.SeriesTime,
             ReferencedSeriesSequence=by_series(sources, "ReferencedImageSequence"),
-            DisplayedAreaSelectionSequence=areas,
-            SoftcopyVOILUTSequence=windows,
-            GraphicAnnotationSequence=annotations,
+            DisplayedAreaSelectionSequence=for_each_image(lambda view: [_area(view)]),
+            SoftcopyVOILUTSequence=for_each_image(lambda view: [_voi(view.window)]),
+            GraphicAnnotationSequence=for_each_image(lambda view: _annotations(statement, view.image)),
             GraphicLayerSequence=[
                 dataset(GraphicLayer=name, GraphicLayerOrder=order, GraphicLayerDescription=description)
                 for order, (name, description) in enumerate(_LAYERS.items(), 1)

@@ -42,7 +42,8 @@ class Statement:
 
     @property
     def density(self) -> DensityCategory | None:
-        return self.reading.conclusion.density or (self.result.density and self.result.density.category)
+        found = self.result.density
+        return self.reading.conclusion.density or (found.category if found else None)
 
     @cached_property
     def failures(self) -> dict[str, str]:

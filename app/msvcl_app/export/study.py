@@ -70,13 +70,13 @@ class Study:
 
 def read_sources(images: Sequence[ImageInfo]) -> dict[str, Dataset]:
     """Raises UserError unless a PACS could tell exactly which image each result is about."""
-    sources = {}
+    sources: dict[str, Dataset] = {}
     for image in images:
         if not image.sop_class:
             raise UserError(f"{image.path} is no DICOM image, so DICOM results cannot refer to it.")
         with open_input(image.path, image.zipped) as stream:
             try:
-                source = dcmread(stream, stop_before_pixels=True, force=True)  # type: ignore[arg-type]
+                source = dcmread(stream, stop_before_pixels=True, force=True)
                 complete = all(source.get(key) for key in _UIDS)
             except Exception as error:  # pydicom has no one class for a damaged file
                 raise UserError(f"{image.path} has a damaged header. Export or copy it again.") from error

@@ -8,10 +8,10 @@ from pydicom import Dataset
 from pynetdicom import build_context, evt
 from pynetdicom.association import Association
 from pynetdicom.presentation import PresentationContext
-from pynetdicom.sop_class import Verification
 
 from msvcl_app.pacs.config import Network, Node
 from msvcl_app.pacs.transport import own_entity, tls_context, tune_socket
+from msvcl_core.dicom.classes import VERIFICATION
 from msvcl_core.errors import UserError
 
 
@@ -74,7 +74,7 @@ def status_of(response: Dataset, node: Node) -> int:
 
 
 def echo(network: Network, node: Node) -> None:
-    with calling(network, node, [build_context(Verification)]) as association:
+    with calling(network, node, [build_context(VERIFICATION)]) as association:
         if status := status_of(association.send_c_echo(), node):
             raise UserError(f"{node.name} answered with status {status:04X}. Ask its administrator.")
 

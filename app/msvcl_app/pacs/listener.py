@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 
 from pynetdicom import build_context, evt
 from pynetdicom.events import Event
-from pynetdicom.sop_class import Verification
 
 from msvcl_app.pacs.config import Network, Node, config_file
 from msvcl_app.pacs.inbox import Inbox
@@ -20,6 +19,7 @@ from msvcl_app.pacs.transport import (
     tls_context,
     tune_socket,
 )
+from msvcl_core.dicom.classes import VERIFICATION
 from msvcl_core.errors import UserError
 
 MOST_ASSOCIATIONS = 16
@@ -44,14 +44,14 @@ def listening(network: Network, inbox: Inbox) -> Iterator[None]:
 
     def store(event: Event) -> int:
         # What a reader retrieves, priors among it, must not have results sent back unasked.
-        retrieved = (event.request.MoveOriginatorApplicationEntityTitle or "").strip() == network.ae_title
-        return inbox.keep(event, to_analyse=not retrieved)
+        originator = getattr(event.request, "MoveOriginatorApplicationEntityTitle", None) or ""
+        return inbox.keep(event, to_analyse=originator.strip() != network.ae_title)
 
     entity = own_entity(network)
     entity.maximum_associations = MOST_ASSOCIATIONS
     entity.require_called_aet = True
     entity.require_calling_aet = [node.ae_title for node in callers]
-    for accepted in (Verification, *IMAGE_CLASSES, *OTHER_CLASSES):
+    for accepted in (VERIFICATION, *IMAGE_CLASSES, *OTHER_CLASSES):
         entity.add_supported_context(accepted, list(SYNTAXES))
     context = tls_context(network.certificates, listening=True) if address.tls else None
     try:

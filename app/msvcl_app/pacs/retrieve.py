@@ -6,14 +6,13 @@ from pathlib import Path
 
 from pydicom import Dataset
 from pynetdicom import build_context, build_role, evt
-from pynetdicom.sop_class import StudyRootQueryRetrieveInformationModelGet as GET
-from pynetdicom.sop_class import StudyRootQueryRetrieveInformationModelMove as MOVE
 
 from msvcl_app.pacs.calling import calling, status_of
 from msvcl_app.pacs.config import Network, Node, Retrieval
 from msvcl_app.pacs.inbox import Inbox, study_folder
 from msvcl_app.pacs.listener import PortTaken, listening
 from msvcl_app.pacs.transport import IMAGE_CLASSES, OTHER_CLASSES, PLAIN_SYNTAXES, SYNTAXES
+from msvcl_core.dicom.classes import GET, MOVE
 from msvcl_core.dicom.content import dataset
 from msvcl_core.errors import UserError
 

@@ -6,10 +6,10 @@ from datetime import date
 
 from pydicom import Dataset
 from pynetdicom import build_context
-from pynetdicom.sop_class import StudyRootQueryRetrieveInformationModelFind as FIND
 
 from msvcl_app.pacs.calling import calling, status_of
 from msvcl_app.pacs.config import Network, Node
+from msvcl_core.dicom.classes import FIND
 from msvcl_core.dicom.content import dataset
 from msvcl_core.errors import UserError
 from msvcl_core.exam.grouping import Match, match_patient

@@ -5,7 +5,7 @@ import ssl
 from typing import Any
 
 from pydicom import uid
-from pynetdicom import AE, _config, sop_class
+from pynetdicom import AE, _config
 from pynetdicom.events import Event
 
 from msvcl_app.pacs.config import Certificates, Network
@@ -31,7 +31,7 @@ OTHER_CLASSES = (
     uid.EnhancedSRStorage,
     uid.ComprehensiveSRStorage,
     uid.EncapsulatedPDFStorage,
-    sop_class.RawDataStorage,
+    uid.RawDataStorage,
 )
 PLAIN_SYNTAXES = (uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian)
 SYNTAXES = (
@@ -63,9 +63,9 @@ def tune_socket(event: Event) -> None:
 
 
 class _ServerContext(ssl.SSLContext):
-    def wrap_socket(self, sock: socket.socket, *args: Any, **kwargs: Any) -> ssl.SSLSocket:
+    def wrap_socket(self, sock: socket.socket, *_: Any, **__: Any) -> ssl.SSLSocket:
         """pynetdicom shakes hands on the thread that accepts, where a silent caller would block others."""
-        return super().wrap_socket(sock, *args, **kwargs, do_handshake_on_connect=False)
+        return super().wrap_socket(sock, server_side=True, do_handshake_on_connect=False)
 
 
 def tls_context(certificates: Certificates, *, listening: bool) -> ssl.SSLContext:

@@ -9,6 +9,9 @@ SECONDARY_CAPTURE = _STORAGE + "7"
 PRESENTATION_STATE = _STORAGE + "11.1"
 CAD_REPORT = _STORAGE + "88.50"
 
+VERIFICATION = "1.2.840.10008.1.1"
+FIND, MOVE, GET = (f"1.2.840.10008.5.1.4.1.2.2.{number}" for number in (1, 2, 3))  # Study Root
+
 # The first prefix that fits names a file that holds no image.
 NOT_IMAGES = {
     CAD_REPORT: "A CAD report",

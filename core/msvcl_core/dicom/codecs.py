@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from pydicom.encaps import encapsulate
-from pydicom.pixels import get_decoder
+from pydicom.pixels.decoders.base import get_decoder
 from pydicom.uid import UID
 
 _JPEG_FRAME_MARKERS = {*range(0xC0, 0xD0), 0xF7} - {0xC4, 0xC8, 0xCC}
@@ -32,7 +32,7 @@ def _decompress(syntax: str, frame: bytes, options: dict[str, Any]) -> np.ndarra
         values, _ = get_decoder(UID(syntax)).as_array(encapsulate([frame]), raw=True, **options)
     except Exception:  # each codec has its own
         return f"Cannot decode the pixel data ({UID(syntax).name}). Export the image uncompressed."
-    return np.require(values, requirements="CW")
+    return np.require(values, requirements=["C", "W"])
 
 
 def _coded_size(frame: bytes) -> tuple[int, int] | None:

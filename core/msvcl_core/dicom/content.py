@@ -14,7 +14,8 @@ INFERRED, SELECTED, CONTEXT = "INFERRED FROM", "SELECTED FROM", "HAS ACQ CONTEXT
 
 def dataset(**elements: Any) -> Dataset:
     made = Dataset()
-    made.update(elements)
+    for keyword, value in elements.items():
+        setattr(made, keyword, value)
     return made
 
 

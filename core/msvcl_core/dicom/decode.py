@@ -37,7 +37,7 @@ def _for_frame(elements: Elements, frame: int, macro: int) -> Elements:
 def _modality_values(elements: Elements, stored: np.ndarray) -> Floats:
     if table := _read_table(elements.item(tags.ModalityLUTSequence), signed=bool(stored[0] < 0)):
         first, entries, _ = table
-        return entries[np.clip(stored - first, 0, len(entries) - 1)]
+        return np.take(entries, stored - first, mode="clip")
     slope, intercept = elements.number(tags.RescaleSlope, 1) or 1, elements.number(tags.RescaleIntercept, 0)
     return np.asarray(np.clip(stored * slope + intercept, -1e30, 1e30), np.float32)
 

@@ -1,7 +1,7 @@
 """A frame's stored values, from any transfer syntax."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import cv2
 import numpy as np
@@ -75,7 +75,7 @@ def read_frame(file: DicomFile, layout: Layout, frame: int) -> Codes:
         values ^= -layout.lowest
     if layout.bits_stored < 8 * values.itemsize:
         values &= (1 << layout.bits_stored) - 1  # the spare bits may hold a sign, an overlay or noise
-    return values
+    return cast(Codes, values)
 
 
 def _native_frame(file: DicomFile, layout: Layout, frame: int) -> np.ndarray:

@@ -3,9 +3,10 @@
 from datetime import datetime
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from msvcl_app.pacs.desk import Desk
+from msvcl_app.pacs.dialogs.parts import table
 from msvcl_app.pacs.outbox import Parcel
 from msvcl_app.reading.identity import HIDDEN
 from msvcl_app.window.dialogs.base import Dialog
@@ -18,10 +19,7 @@ class QueueDialog(Dialog):
         super().__init__(parent, "Send queue")
         self._desk = desk
         self._parcels: list[Parcel] = []
-        self.table = QTreeWidget(rootIsDecorated=False)
-        self.table.setHeaderLabels(["Exam", "To", "Since", "State"])
-        self.table.setColumnWidth(0, px(420))
-        self.table.setColumnWidth(2, px(130))
+        self.table = table({"Exam": 460, "To": 100, "Since": 130, "State": 150})
         self.table.currentItemChanged.connect(self._explain)
         self.reason = label("", "warning", wrap=True)
         self.retry, self.remove = button("Try all again now", self._retry), button("Remove", self._remove)

@@ -6,10 +6,11 @@ from functools import partial
 from pathlib import Path
 from threading import Event
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QProgressBar, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QComboBox, QLineEdit, QProgressBar, QTreeWidgetItem
 
 from msvcl_app.pacs.config import Network, Node
 from msvcl_app.pacs.desk import Desk
+from msvcl_app.pacs.dialogs.parts import check_box, table
 from msvcl_app.pacs.inbox import Inbox, received_in
 from msvcl_app.pacs.retrieve import retrieve
 from msvcl_app.pacs.search import MOST_MATCHES, Found, FoundStudy, Query, priors_on, search
@@ -41,18 +42,16 @@ class SearchDialog(Dialog):
         self.node.addItems([node.name for node in network.nodes])
         self.period.addItems(list(_DAYS_BACK))
         self.name, self.patient_id, self.accession = (
-            QLineEdit(placeholderText=hint, accessibleName=hint, maxLength=most)
+            QLineEdit(placeholderText=hint, maxLength=most)
             for hint, most in (("Family name, given name", 56), ("Patient ID", 64), ("Accession", 16))
         )
         self.search_button = button("Search", self._search, "primary")
-        self.table = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
-        self.table.setHeaderLabels(list(_COLUMNS))
-        for index, width in enumerate(_COLUMNS.values()):
-            self.table.setColumnWidth(index, px(width))
+        self.table = table(_COLUMNS)
         self.table.itemDoubleClicked.connect(self._retrieve)
-        self.priors = QCheckBox(f"With up to {MOST_PRIORS} priors", checked=True)
+        self.priors = check_box(f"With up to {MOST_PRIORS} priors", checked=True)
         self.retrieve_button = button("Retrieve and open", self._retrieve, "primary")
-        self.note, self.bar = label("", wrap=True), QProgressBar(textVisible=False, maximumHeight=px(4))
+        self.note, self.bar = label("", wrap=True), QProgressBar(textVisible=False)
+        self.bar.setMaximumHeight(px(4))
         fields = row(self.node, self.name, self.patient_id, self.accession, self.period, self.search_button)
         self.fill(fields, self.table, self.bar, self.note, row(self.priors, self.retrieve_button, STRETCH))
         self.main_button.setProperty("role", "")
@@ -103,7 +102,9 @@ class SearchDialog(Dialog):
             study = self._studies[self.table.currentIndex().row()]
             self._say("Retrieving…", busy=True)
             work = partial(self._fetch, self._searched, study, self.priors.isChecked())
-            self._desk.in_background(work, lambda _: self._closed.is_set() or self.accept(), self._say)
+            self._desk.in_background(
+                work, lambda _: None if self._closed.is_set() else self.accept(), self._say
+            )
 
     def _fetch(self, node: Node, study: FoundStudy, with_priors: bool) -> None:
         """Off the window's thread. The exam opens as soon as it is there, and its priors follow."""

@@ -12,6 +12,7 @@ from msvcl_app.durable import first_problem
 from msvcl_app.pacs.calling import echo
 from msvcl_app.pacs.config import Listen, Network, Retrieval, config_file
 from msvcl_app.pacs.desk import Desk
+from msvcl_app.pacs.dialogs.parts import check_box
 from msvcl_app.window.dialogs.base import Dialog
 from msvcl_app.window.parts import STRETCH, button, column, label, row
 from msvcl_app.window.theme import px
@@ -28,7 +29,9 @@ class _Form(QWidget):
         layout = QFormLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         for title, widget in fields.values():
-            layout.addRow(label(title, "quiet"), widget)
+            name = label(title, "quiet")
+            name.setMinimumWidth(px(72))
+            layout.addRow(name, widget)
 
     def show_values(self, values: Mapping[str, Any]) -> None:
         for name, widget in self.fields.items():
@@ -51,12 +54,13 @@ class SetupDialog(Dialog):
         self._nodes = [node.model_dump() for node in network.nodes]
         self._shown: dict[str, Any] = {}
         self.own = _Form(ae_title=("AE title", QLineEdit()))
-        self.receive = QCheckBox("Receive images, for 'msvcl serve' and C-MOVE", checked=bool(network.listen))
+        self.receive = check_box("Receive images, for 'msvcl serve' and C-MOVE", checked=bool(network.listen))
         self.listen = _Form(
-            host=("Address", QLineEdit(toolTip="127.0.0.1: this computer only. 0.0.0.0: all its networks.")),
+            host=("Address", QLineEdit()),
             port=("Port", QLineEdit()),
             tls=("", QCheckBox("Require TLS")),
         )
+        self.listen.fields["host"].setToolTip("127.0.0.1: this computer only. 0.0.0.0: all its networks.")
         self.certificates = _Form(
             own=("Certificate", QLineEdit(placeholderText="PEM file")),
             key=("Key", QLineEdit(placeholderText="PEM file, if it is not in the certificate's")),
@@ -78,7 +82,8 @@ class SetupDialog(Dialog):
             may_send=("", QCheckBox("It may send images here")),
             gets_results=("", QCheckBox("'msvcl serve' sends it unreviewed results")),
         )
-        self.names = QListWidget(maximumHeight=px(96))
+        self.names = QListWidget()
+        self.names.setMaximumHeight(px(96))
         self.add, self.remove = button("Add", self._add), button("Remove", self._remove)
         self.test, self.note = button("Test with echo", self._echo), label("", wrap=True)
         self._arrange()
