@@ -75,9 +75,7 @@ def serve_until(condition: Callable[[], object]) -> None:
             assert serve.poll() is None, "serve ended by itself"
         finally:
             serve.kill()
-    print(
-        f"killed at {time.monotonic() - start:.0f} s: {len(acknowledged)} images in, {len(reports)} results out"
-    )
+    print(f"killed at {time.monotonic() - start:.0f} s: {len(acknowledged)} images in, {len(reports)} out")
 
 
 with workspace() as work, closing(Store()) as store:

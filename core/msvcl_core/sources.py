@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import IO
 from zipfile import ZipFile, ZipInfo
@@ -22,7 +23,7 @@ from msvcl_core.files import (
 from msvcl_core.tables.images import IMAGE_TABLE, read_image_table
 
 Entry = ImageInfo | ImageResult
-Reader = Callable[[Path], Entry]
+Reader = Callable[[str], Entry]
 
 _A_ZIP = "A ZIP inside a ZIP or a table. Unpack it first."
 _NO_FILE = "A broken link, or no ordinary file."
@@ -35,7 +36,8 @@ def read_header(path: Path) -> ImageInfo:
         return _header(stream, path, None, os.fstat(stream.fileno()).st_size)
 
 
-def read_entry(path: Path) -> Entry:
+def read_entry(file: Path | str) -> Entry:
+    path = Path(file)
     try:
         return read_header(path)
     except (UnreadableImage, UnsuitableImage) as error:
@@ -53,63 +55,63 @@ def refused(source: Path | ImageInfo, error: UserError) -> ImageResult:
 
 def scan(paths: Iterable[Path], split: str | None = None, read: Reader = read_entry) -> Iterator[Entry]:
     """`split` picks among a table's rows. `read` is called once for each file on disk, so it can cache."""
-    seen: set[str] = set()
-    for path in paths:
-        for entry in _folder(path, split, read, set()) if path.is_dir() else _named(path, split, read):
-            key = os.path.abspath(entry.path)  # noqa: PTH100 - resolve() costs a system call for each part
-            if key not in seen:
-                seen.add(key)
-                yield entry
+    named = list(paths)
+    entries = (entry for path in named for entry in _named(path, split, read))
+    return _once_each(entries) if len(named) > 1 else entries
 
 
-def _named(path: Path, split: str | None, read: Reader) -> Iterator[Entry]:
+def _once_each(entries: Iterable[Entry]) -> Iterator[Entry]:
+    seen = set()
+    for entry in entries:
+        if (key := os.path.abspath(entry.path)) not in seen:  # noqa: PTH100 - resolve() is far slower
+            seen.add(key)
+            yield entry
+
+
+def _named(path: Path, split: str | None, read: Reader) -> Iterable[Entry]:
+    if path.is_dir():
+        return _folder(str(path), split, read, frozenset())
     if path.suffix.lower() == ".csv":
-        yield from _table(path, split, read)
-    elif path.name.upper() == "DICOMDIR" and path.exists():
+        return _once_each(_table(path, split, read))
+    if path.name.upper() == "DICOMDIR" and path.exists():
         # Its files lie below it, and a CD's file names often differ in case from those that it lists.
-        yield from _folder(path.parent, split, read, set())
-    elif path.exists() and not path.is_file():
-        yield refused(path, UnreadableImage(_NO_FILE))
-    else:
-        yield from _file(path, read)
+        return _folder(str(path.parent), split, read, frozenset())
+    if path.exists() and not path.is_file():
+        return [refused(path, UnreadableImage(_NO_FILE))]
+    return _file(str(path), read)
 
 
-def _folder(folder: Path, split: str | None, read: Reader, visited: set[Path]) -> Iterator[Entry]:
-    if (real := folder.resolve()) in visited:  # links can form a loop
-        return
-    visited.add(real)
+def _folder(folder: str, split: str | None, read: Reader, links: frozenset[Path]) -> Iterator[Entry]:
+    """Paths are text here: with cached headers, making a Path would be a third of the work."""
     try:
         with os.scandir(folder) as listing:
-            children = sorted((not _is_file(child), child.name) for child in listing)
+            children = {child.name: child for child in listing}
     except OSError as error:
-        yield refused(folder, UnreadableImage(f"The folder cannot be read: {error.strerror}."))
+        yield refused(Path(folder), UnreadableImage(f"The folder cannot be read: {error.strerror}."))
         return
-    listed = set()
-    if (False, IMAGE_TABLE) in children:
-        for entry in _table(folder / IMAGE_TABLE, split, read):
-            listed.add(entry.path)
-            yield entry
-        if split:
-            return
-    for not_a_file, name in children:
-        child = folder / name
-        if not_a_file and child.is_dir():
-            yield from (e for e in _folder(child, split, read, visited) if not _among(e.path, listed))
-        elif not_a_file:
-            yield refused(child, UnreadableImage(_NO_FILE))
-        elif name != IMAGE_TABLE and not _among(child, listed):
-            yield from _file(child, read)
+    table = children.pop(IMAGE_TABLE, None)
+    others = (entry for name in sorted(children) for entry in _child(children[name], split, read, links))
+    if table is None:
+        yield from others
+    else:
+        yield from _once_each(chain(_table(Path(table.path), split, read), () if split else others))
 
 
-def _is_file(child: os.DirEntry[str]) -> bool:
+def _child(
+    child: os.DirEntry[str], split: str | None, read: Reader, links: frozenset[Path]
+) -> Iterable[Entry]:
     try:
-        return child.is_file()
+        if child.is_file():
+            return _file(child.path, read)
+        if child.is_dir(follow_symlinks=False):
+            return _folder(child.path, split, read, links)
+        if child.is_dir():
+            target, here = Path(child.path).resolve(), Path(child.path).parent.resolve()
+            loops = target in links or here.is_relative_to(target)
+            return () if loops else _folder(child.path, split, read, links | {target, here})
     except OSError:  # a link that leads to itself
-        return False
-
-
-def _among(path: Path, listed: set[Path]) -> bool:
-    return bool(listed) and path.resolve() in listed
+        pass
+    return [refused(Path(child.path), UnreadableImage(_NO_FILE))]
 
 
 def _table(path: Path, split: str | None, read: Reader) -> Iterator[Entry]:
@@ -121,7 +123,7 @@ def _table(path: Path, split: str | None, read: Reader) -> Iterator[Entry]:
     for row in rows:
         if split and row.split != split:
             continue
-        entry = read(row.path)
+        entry = read(str(row.path))
         if row.problems:
             yield refused(row.path, UnreadableImage(f"Row {row.number} of {path.name}: {row.problems[0]}"))
         elif isinstance(entry, ImageInfo):
@@ -130,12 +132,9 @@ def _table(path: Path, split: str | None, read: Reader) -> Iterator[Entry]:
             yield entry
 
 
-def _file(path: Path, read: Reader) -> Iterator[Entry]:
+def _file(path: str, read: Reader) -> Iterable[Entry]:
     entry = read(path)
-    if isinstance(entry, ImageResult) and entry.reason == _A_ZIP:
-        yield from _zip(path)
-    else:
-        yield entry
+    return _zip(entry.path) if isinstance(entry, ImageResult) and entry.reason == _A_ZIP else (entry,)
 
 
 def _zip(path: Path) -> Iterator[Entry]:

@@ -1,8 +1,11 @@
 """A DICOM header as an ImageInfo."""
 
 import math
+from collections.abc import Callable
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
+from typing import Any, TypeVar, cast
 
 from msvcl_core.dicom import classes, tags
 from msvcl_core.dicom.elements import DicomFile, Elements
@@ -10,6 +13,8 @@ from msvcl_core.dicom.position import read_position
 from msvcl_core.dicom.suitability import image_kind, implied_modifiers, is_quality_control, why_unsuitable
 from msvcl_core.errors import UnreadableImage, UnsuitableImage
 from msvcl_core.exam.image import Identity, ImageInfo, Orientation, SourceImage, Spacing, SpacingBasis
+
+T = TypeVar("T")
 
 PRODUCT = "MSVCL"  # the Manufacturer of what the product writes
 PHANTOM_MODEL = "Synthetic phantom"
@@ -47,13 +52,13 @@ def describe(file: DicomFile, path: Path, zipped: tuple[Path, str] | None, file_
         view_name=position.view_name,
         conflict=position.conflict,
         modifiers=modifiers,
-        spacing=_spacing(elements, shared),
-        axes=axes,
-        orientation=Orientation.to_hang(axes, position.side, position.view) if axes else None,
+        spacing=_shared(_spacing(elements, shared)),
+        axes=_shared(axes),
+        orientation=_shared(Orientation.to_hang(axes, position.side, position.view)) if axes else None,
         vendor=_vendor(maker),
         kind=kind,
         unsuitable=why_unsuitable(elements, kind, position.view_name, modifiers),
-        identity=identity,
+        identity=_shared(identity),
         taken=taken,
         series_number=int(elements.number(tags.SeriesNumber, 0)),
         instance_number=int(elements.number(tags.InstanceNumber, 0)),
@@ -61,9 +66,17 @@ def describe(file: DicomFile, path: Path, zipped: tuple[Path, str] | None, file_
         lossy=elements.text(tags.LossyImageCompression) == "01" or file.syntax in classes.LOSSY_SYNTAXES,
         phantom=maker == PRODUCT and elements.text(tags.ManufacturerModelName) == PHANTOM_MODEL,
         sources=tuple(map(_source, elements.items(tags.SourceImageSequence))),
-        sop_class=elements.text(tags.SOPClassUID),
+        sop_class=_shared(elements.text(tags.SOPClassUID)),
         series=elements.text(tags.SeriesInstanceUID),
     )
+
+
+_recent: Callable[[Any], Any] = lru_cache(maxsize=256)(lambda value: value)
+
+
+def _shared(value: T) -> T:
+    """An equal value that other headers hold already. A long listing is then smaller, and loads faster."""
+    return cast(T, _recent(value))
 
 
 def read_axes(elements: Elements) -> tuple[str, str] | None:
