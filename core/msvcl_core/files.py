@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from lzma import LZMAError
 from pathlib import Path, PurePosixPath
 from typing import IO
 from zipfile import BadZipFile, ZipFile
@@ -25,24 +26,35 @@ def require_pixel_limit(rows: int, columns: int) -> None:
 
 
 @contextmanager
-def explaining_read_errors() -> Iterator[None]:
+def explaining_zip_errors() -> Iterator[None]:
     try:
         yield
-    except OSError as error:
-        raise UnreadableImage(f"The file cannot be read: {error.strerror or error}.") from error
-    except (BadZipFile, zlib.error, EOFError, KeyError, UnicodeDecodeError, NotImplementedError) as error:
+    except (
+        BadZipFile,
+        zlib.error,
+        LZMAError,
+        OSError,
+        EOFError,
+        KeyError,
+        ValueError,
+        RuntimeError,
+    ) as error:
         raise UnreadableImage("The ZIP is damaged or unsupported. Unpack it, or copy it again.") from error
 
 
 @contextmanager
 def open_input(path: Path, zipped: tuple[Path, str] | None = None) -> Iterator[IO[bytes]]:
-    with explaining_read_errors():
-        if zipped is None:
-            with path.open("rb") as stream:
-                yield stream
-        else:
-            with ZipFile(zipped[0]) as archive, archive.open(zipped[1]) as stream:
-                yield stream
+    if zipped:
+        with explaining_zip_errors(), ZipFile(zipped[0]) as archive, archive.open(zipped[1]) as stream:
+            yield stream
+        return
+    try:
+        with path.open("rb") as stream:
+            yield stream
+    except OSError as error:
+        raise UnreadableImage(
+            f"The file cannot be read: {error.strerror}. Check that it is there."
+        ) from error
 
 
 def member_path(archive: Path, name: str) -> Path:
@@ -56,5 +68,5 @@ def find_zipped(path: Path) -> tuple[Path, str] | None:
     archive = next((parent for parent in path.parents if parent.is_file()), None)
     if archive is None:
         return None
-    with explaining_read_errors(), ZipFile(archive) as opened:
+    with explaining_zip_errors(), ZipFile(archive) as opened:
         return next(((archive, n) for n in opened.namelist() if member_path(archive, n) == path), None)

@@ -15,7 +15,7 @@ from msvcl_core.exam.image import ImageInfo
 from msvcl_core.files import (
     MAX_UNPACKED_BYTES,
     MAX_ZIP_MEMBERS,
-    explaining_read_errors,
+    explaining_zip_errors,
     member_path,
     open_input,
     require_pixel_limit,
@@ -140,8 +140,10 @@ def _file(path: str, read: Reader) -> Iterable[Entry]:
 def _zip(path: Path) -> Iterator[Entry]:
     """Members are read in place, so no copy of a patient's images is left behind."""
     try:
-        with explaining_read_errors(), ZipFile(path) as archive:
-            members = [member for member in archive.infolist() if not member.is_dir()]
+        with explaining_zip_errors(), ZipFile(path) as archive:
+            members = [member for member in archive.infolist() if not member.filename.endswith("/")]
+            if not members:
+                raise UnreadableImage("The ZIP holds no files.")
             if len(members) > MAX_ZIP_MEMBERS or sum(m.file_size for m in members) > MAX_UNPACKED_BYTES:
                 raise UnreadableImage(
                     f"The ZIP is past the limit of {MAX_UNPACKED_BYTES >> 30} GiB unpacked or "
@@ -158,7 +160,7 @@ def _zip(path: Path) -> Iterator[Entry]:
 def _member(archive: ZipFile, archive_path: Path, member: ZipInfo) -> Entry:
     path = member_path(archive_path, member.filename)
     try:
-        with explaining_read_errors(), archive.open(member) as stream:
+        with explaining_zip_errors(), archive.open(member) as stream:
             return _header(stream, path, (archive_path, member.filename), member.file_size)
     except (UnreadableImage, UnsuitableImage) as error:
         return refused(path, error)

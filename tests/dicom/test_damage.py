@@ -137,3 +137,15 @@ def test_a_decoder_that_crashes_or_hangs_costs_one_image(tmp_path, monkeypatch, 
             read_pixels(image)
     with ThreadPoolExecutor(3) as threads:
         assert all(np.array_equal(pixels.values, RAMP) for pixels in threads.map(read_pixels, [image] * 6))
+
+
+@pytest.mark.filterwarnings("ignore:::pydicom")
+def test_a_damaged_character_set_costs_only_the_names_spelling(tmp_path):
+    file = save(mammogram(SpecificCharacterSet="ISO_IR 192", PatientName="Zoë"), tmp_path / "a.dcm")
+    file.write_bytes(file.read_bytes().replace(b"ISO_IR", b"IS\0_IR"))
+    assert read_header(file).identity.name.startswith("Zo")
+
+
+def test_an_empty_zip_is_listed(tmp_path):
+    zipfile.ZipFile(tmp_path / "a.zip", "w").close()
+    assert [entry.reason for entry in scan([tmp_path])] == ["The ZIP holds no files."]

@@ -1,6 +1,5 @@
 """One exam's results as DICOM files."""
 
-import warnings
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
@@ -18,9 +17,6 @@ from msvcl_app.export.summary import VIEW_PX, summary_capture
 from msvcl_core.errors import UnreadableImage, UserError
 
 _NAMES = {"SR": "report", "PR": "marks", "OT": "summary"}
-
-# pydicom's warnings about odd values quote them, and they can be a patient's name.
-warnings.filterwarnings("ignore", module="pydicom")
 
 
 def encode_results(statement: Statement) -> dict[str, bytes]:

@@ -77,7 +77,7 @@ def read_sources(images: Sequence[ImageInfo]) -> dict[str, Dataset]:
         with open_input(image.path, image.zipped) as stream:
             try:
                 source = dcmread(stream, stop_before_pixels=True, force=True)
-                complete = all(source.get(key) for key in _UIDS)
+                complete = all(isinstance(uid, str) and uid for uid in map(source.get, _UIDS))
             except Exception as error:  # pydicom has no one class for a damaged file
                 raise UserError(f"{image.path} has a damaged header. Export or copy it again.") from error
         if not complete:
@@ -90,7 +90,7 @@ def read_sources(images: Sequence[ImageInfo]) -> dict[str, Dataset]:
             f"Images beside {images[0].path} share one UID, so a mark could land on the wrong one. "
             "Export them again, each with its own UID."
         )
-    if len({(source.StudyInstanceUID, source.get("PatientID")) for source in sources.values()}) > 1:
+    if len({(source.StudyInstanceUID, str(source.get("PatientID"))) for source in sources.values()}) > 1:
         raise UserError(
             f"The images beside {images[0].path} are of several DICOM studies. Export one at a time."
         )

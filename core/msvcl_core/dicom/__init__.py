@@ -1,1 +1,6 @@
 """DICOM in and out."""
+
+import warnings
+
+# pydicom's warnings about odd values quote them, and a value can be a patient's name.
+warnings.filterwarnings("ignore", module="pydicom")

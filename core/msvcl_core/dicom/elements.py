@@ -18,7 +18,7 @@ from msvcl_core.errors import UnreadableImage
 
 IMPLICIT, EXPLICIT, DEFLATED, BIG_ENDIAN = (f"1.2.840.10008.1.2{end}" for end in ("", ".1", ".1.99", ".2"))
 UNDEFINED = 0xFFFFFFFF
-MAX_HEADER_BYTES = 1 << 30  # some units keep a whole tomosynthesis volume in private elements
+MAX_HEADER_BYTES = 1 << 29  # some units keep a whole tomosynthesis volume in private elements
 MAX_DEPTH = 24
 
 _ITEM, _SEQUENCE_END = 0xFFFEE000, 0xFFFEE0DD
@@ -55,7 +55,7 @@ class Elements:
             return raw.decode()
         from pydicom.charset import convert_encodings, decode_bytes
 
-        return decode_bytes(raw, convert_encodings(self._charset()), {0x5E, 0x3D, 0x5C})
+        return decode_bytes(raw, convert_encodings(self._charset()), set(b"^=\\"))
 
     def texts(self, tag: int) -> list[str]:
         text = self.text(tag)
@@ -158,7 +158,7 @@ class Elements:
             yield item, at
 
     def _charset(self) -> list[str]:
-        names = self.raw(tags.SpecificCharacterSet).decode("latin-1").strip(" \0")
+        names = self.raw(tags.SpecificCharacterSet).decode("latin-1").replace("\0", "").strip()
         return self._parent._charset() if self._parent and not names else names.split("\\")
 
 
@@ -180,7 +180,7 @@ def looks_like_dicom(start: bytes) -> bool:
 def read_dicom(stream: IO[bytes], data: bytes = b"") -> DicomFile:
     """Reads up to the pixel data. `data` is what has already been read from the stream."""
     while True:
-        wanted = max(1 << 15, 3 * len(data))
+        wanted = min(max(1 << 15, 3 * len(data)), MAX_HEADER_BYTES - len(data))
         more = stream.read(wanted)
         data += more
         whole = len(more) < wanted
