@@ -16,6 +16,12 @@ from msvcl_core.sources import read_header
 
 needs_dcmtk = pytest.mark.skipif(not shutil.which("dcmcjpeg"), reason="needs DCMTK")
 RAW = uid.DigitalMammographyXRayImageStorageForProcessing
+_DCMTK_OPTIONS = {
+    uid.JPEGLosslessSV1: "+e1",
+    uid.JPEGLossless: "+el",
+    uid.JPEGBaseline8Bit: "+eb",
+    uid.JPEGExtended12Bit: "+ee",
+}
 STUDY = "1.2.3.4"
 RAMP = (np.add.outer(np.arange(160) * 7, np.arange(128) * 23)).astype(np.uint16)  # no two corners alike
 
@@ -70,8 +76,7 @@ def changed(original, values=None, bits=12, **changes):
 def save(made, file, syntax=uid.ExplicitVRLittleEndian):
     file.parent.mkdir(parents=True, exist_ok=True)
     made = deepcopy(made)
-    option = {uid.JPEGLosslessSV1: "+e1", uid.JPEGLossless: "+el", uid.JPEGBaseline8Bit: "+eb"}.get(syntax)
-    if option:
+    if option := _DCMTK_OPTIONS.get(syntax):
         subprocess.run(["dcmcjpeg", option, save(made, file), file], check=True)
         return file
     if syntax.is_compressed:

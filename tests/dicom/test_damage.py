@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from pydicom import uid
 
-from dicom_files import FORMS, RAMP, code, mammogram, recoded, save
+from dicom_files import FORMS, RAMP, code, mammogram, needs_dcmtk, recoded, save
 from msvcl_core.dicom import decoders
 from msvcl_core.dicom.content import dataset
 from msvcl_core.errors import UnreadableImage
@@ -97,6 +97,15 @@ def test_a_file_cut_inside_its_pixels_keeps_its_place_and_fails(tmp_path, syntax
     assert image.label == "RCC"
     with pytest.raises(UnreadableImage, match="ends inside its pixel data"):
         read_pixels(image)
+
+
+@pytest.mark.parametrize(
+    "syntax", [uid.JPEG2000Lossless, pytest.param(uid.JPEGLosslessSV1, marks=needs_dcmtk)]
+)
+def test_half_a_codestream_in_a_whole_file_fails(tmp_path, syntax):
+    file = recoded(save(mammogram(), tmp_path / "a.dcm", syntax), lambda data: data[: len(data) // 2])
+    with pytest.raises(UnreadableImage, match="cut off"):
+        read_pixels(read_header(file))
 
 
 def test_a_whole_copy_hangs_before_a_cut_one(tmp_path):

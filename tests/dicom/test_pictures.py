@@ -41,8 +41,11 @@ def test_every_lossless_syntax_gives_the_same_picture(tmp_path, syntax, form):
 
 
 @needs_dcmtk
-def test_baseline_jpeg_is_close_and_marked_lossy(tmp_path):
-    file = save(FORMS["8 bits"](mammogram(), RAMP), tmp_path / "a.dcm", uid.JPEGBaseline8Bit)
+@pytest.mark.parametrize(
+    ("form", "syntax"), [("8 bits", uid.JPEGBaseline8Bit), ("exact window", uid.JPEGExtended12Bit)]
+)
+def test_lossy_jpeg_is_close_and_marked(tmp_path, form, syntax):
+    file = save(FORMS[form](mammogram(), RAMP), tmp_path / "a.dcm", syntax)
     np.testing.assert_allclose(picture_of(file), EXPECTED, atol=0.02)
     assert read_header(file).lossy
 

@@ -5,7 +5,7 @@ import pytest
 from pydicom import dcmread
 from pydicom.pixels import apply_voi_lut
 
-from msvcl_core.errors import UnreadableImage, UnsuitableImage
+from msvcl_core.errors import UnsuitableImage
 from msvcl_core.exam.grouping import group_exams
 from msvcl_core.exam.image import Side, SpacingBasis, View
 from msvcl_core.pixels import read_pixels
@@ -73,6 +73,6 @@ def test_a_file_with_no_image_is_skipped(name, reason):
     assert entry.status == "skipped" and reason in entry.reason
 
 
-def test_an_invalid_jpeg_is_refused_by_name():
-    with pytest.raises(UnreadableImage, match=r"Cannot decode.*JPEG Extended"):
-        read_pixels(unit("wg04_mg1_jpeg12_lossy"))
+def test_a_12_bit_jpeg_with_invalid_scan_parameters_shows_the_same_film():
+    jpeg, j2k = (read_pixels(unit(f"wg04_mg1_{kind}_lossy")).shrunk(60, 90) for kind in ("jpeg12", "j2k"))
+    np.testing.assert_allclose(jpeg, j2k, atol=0.002)

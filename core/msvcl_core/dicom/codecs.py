@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from pydicom.encaps import encapsulate
 from pydicom.pixels.decoders.base import get_decoder
-from pydicom.uid import UID
+from pydicom.uid import UID, JPEGExtended12Bit, JPEGLossless
 
+_END_OF_IMAGE = b"\xff\xd9"
 _JPEG_FRAME_MARKERS = {*range(0xC0, 0xD0), 0xF7} - {0xC4, 0xC8, 0xCC}
 
 
@@ -27,9 +28,16 @@ def serve() -> None:
 def _decompress(syntax: str, frame: bytes, options: dict[str, Any]) -> np.ndarray | str:
     try:
         # A codec allocates what its own header says, so that must be the size that passed the limit.
-        if _coded_size(frame) not in (None, (options["rows"], options["columns"])):
+        size = _coded_size(frame)
+        if size not in (None, (options["rows"], options["columns"])):
             return "The compressed picture has another size than the header says. Export the image again."
-        values, _ = get_decoder(UID(syntax)).as_array(encapsulate([frame]), raw=True, **options)
+        if size and _END_OF_IMAGE not in frame.rstrip(b"\0")[-64:]:  # a codec would fill the rest with grey
+            return "The compressed picture is cut off. Export the image again."
+        # pydicom withholds 12-bit lossy JPEG from GDCM, which goes by the codestream and does decode it.
+        twelve_bit = syntax == JPEGExtended12Bit and options["bits_stored"] > 8
+        values, _ = get_decoder(JPEGLossless if twelve_bit else UID(syntax)).as_array(
+            encapsulate([frame]), raw=True, **options
+        )
     except Exception:  # each codec has its own
         return f"Cannot decode the pixel data ({UID(syntax).name}). Export the image uncompressed."
     return np.require(values, requirements=["C", "W"])
