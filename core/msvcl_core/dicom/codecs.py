@@ -10,8 +10,12 @@ from typing import Any
 import numpy as np
 from pydicom.encaps import encapsulate
 from pydicom.pixels.decoders.base import get_decoder
-from pydicom.uid import UID, JPEGExtended12Bit, JPEGLossless
+from pydicom.uid import UID, JPEG2000TransferSyntaxes, JPEGExtended12Bit, JPEGLossless, JPEGLSTransferSyntaxes
 
+# pydicom would take GDCM, which needs 2.3 times the work for JPEG-LS and 1.25 times for JPEG 2000.
+_FASTEST = dict.fromkeys(JPEGLSTransferSyntaxes, "pyjpegls") | dict.fromkeys(
+    JPEG2000TransferSyntaxes, "pylibjpeg"
+)
 _END_OF_IMAGE = b"\xff\xd9"
 _JPEG_FRAME_MARKERS = {*range(0xC0, 0xD0), 0xF7} - {0xC4, 0xC8, 0xCC}
 
@@ -35,9 +39,9 @@ def _decompress(syntax: str, frame: bytes, options: dict[str, Any]) -> np.ndarra
             return "The compressed picture is cut off. Export the image again."
         # pydicom withholds 12-bit lossy JPEG from GDCM, which goes by the codestream and does decode it.
         twelve_bit = syntax == JPEGExtended12Bit and options["bits_stored"] > 8
-        values, _ = get_decoder(JPEGLossless if twelve_bit else UID(syntax)).as_array(
-            encapsulate([frame]), raw=True, **options
-        )
+        decoder = get_decoder(JPEGLossless if twelve_bit else UID(syntax))
+        plugin = _FASTEST.get(UID(syntax), "")
+        values, _ = decoder.as_array(encapsulate([frame]), raw=True, decoding_plugin=plugin, **options)
     except Exception:  # each codec has its own
         return f"Cannot decode the pixel data ({UID(syntax).name}). Export the image uncompressed."
     return np.require(values, requirements=["C", "W"])
