@@ -12,6 +12,7 @@ import typer
 
 from msvcl_core.dicom.decoders import become_decoder_if_asked
 from msvcl_core.errors import UserError
+from msvcl_training.ablation.command import ablate, ablate_report
 from msvcl_training.data.command import DataArgument, check
 from msvcl_training.evaluation.command import evaluate
 
@@ -103,6 +104,8 @@ app.command()(check)
 for _name, _help in HELP.items():
     app.command(_name, help=_help)(training_command(_name))
 app.command()(evaluate)
+app.command()(ablate)
+app.command()(ablate_report)
 
 
 def main() -> None:

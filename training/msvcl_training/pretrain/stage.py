@@ -1,6 +1,7 @@
 """The backbone that the tasks start from."""
 
 import io
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -9,12 +10,14 @@ import torch
 from msvcl_core.analysis.device import fast_precision, make_fast
 from msvcl_core.analysis.weights import Weights
 from msvcl_core.errors import UserError
+from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.backbone import Backbone
 from msvcl_core.networks.density import whole_breasts
 from msvcl_core.networks.patches import download
 from msvcl_core.networks.settings import BackboneSettings
 from msvcl_training.augment.source import PatchSource
 from msvcl_training.engine import atomic, processes
+from msvcl_training.engine.cache import PictureCache
 from msvcl_training.engine.run import Run
 from msvcl_training.preset import Method
 from msvcl_training.pretrain.task import ContrastiveTask
@@ -24,23 +27,22 @@ FEATURES_PER_VENDOR = 100
 
 
 def pretrain(run: Run, source: PatchSource) -> None:
-    schedule = run.preset.pretrain
-    if schedule.method is Method.NONE:
+    if run.preset.pretrain.method is Method.NONE:
         return
-
-    def backbone(drop: float = 0) -> Backbone:
-        network = Backbone(run.architecture.detector.backbone, drop)
-        load_start(network, _before_pretraining(run))
-        return network
-
-    trained = run.folder.train(
-        "pretrain", lambda: ContrastiveTask(backbone(schedule.drop), run.training, source, schedule)
-    )
+    trained = train_backbone(run, source)
     if not processes.by_leader((run.folder.path / FEATURES_FILE).exists):
-        torch.manual_seed(run.preset.seed)
-        before, after = backbone(), backbone()
-        after.load_state_dict(trained)
-        processes.by_leader(lambda: _save_features(run, before, after))
+        processes.by_leader(lambda: _save_features(run, trained))
+
+
+def train_backbone(run: Run, source: PatchSource) -> Weights:
+    schedule = run.preset.pretrain
+
+    def make_task() -> ContrastiveTask:
+        backbone = Backbone(run.architecture.detector.backbone, schedule.drop)
+        load_start(backbone, _before_pretraining(run))
+        return ContrastiveTask(backbone, run.training, source, schedule)
+
+    return run.folder.train("pretrain", make_task)
 
 
 def start_weights(run: Run) -> Weights:
@@ -68,26 +70,34 @@ def _imagenet(name: str) -> Weights:
             return Backbone(BackboneSettings(name=name), imagenet=True).state_dict()
     except (OSError, RuntimeError) as error:
         raise UserError(
-            f"The ImageNet weights of {name} cannot be fetched ({error}). Connect to the internet once, or use "
-            "--preset site, which needs no download."
+            f"The ImageNet weights of {name} cannot be fetched ({error}). Connect to the internet once, "
+            "or use --preset site, which needs no download."
         ) from error
 
 
-@torch.inference_mode()
-def _save_features(run: Run, before: Backbone, after: Backbone) -> None:
+def breast_features(run: Run, weights: Weights, cache: PictureCache, indices: Sequence[int]) -> Floats:
+    """What a backbone with these weights makes of whole breasts. With none, it is the run's random start."""
+    torch.manual_seed(run.preset.seed)
+    backbone = Backbone(run.architecture.detector.backbone)
+    load_start(backbone, weights)
+    make_fast(backbone, run.device, fast_precision(run.device))
+    schedule = run.preset.pretrain
+    bank, chunks = cache.bank(schedule.pixel_mm), np.array_split(indices, len(indices) // 16 + 1)
+    with torch.inference_mode():
+        patches = (bank.cut(whole_breasts(bank, chunk), schedule.size_px) for chunk in chunks)
+        return np.concatenate([download(backbone.pooled(some)) for some in patches])
+
+
+def _save_features(run: Run, trained: Weights) -> None:
     """For the report's t-SNE."""
     by_vendor: dict[str, list[int]] = {}
     for breast in [*run.validation, *run.training]:
         by_vendor.setdefault(breast.image.vendor, []).append(breast.index)
-    indices = np.concatenate([some[:FEATURES_PER_VENDOR] for some in by_vendor.values()])
-    schedule = run.preset.pretrain
-    bank, features = run.cache.bank(schedule.pixel_mm), []
-    for backbone in (before, after):
-        make_fast(backbone, run.device, fast_precision(run.device))
-        chunks = np.array_split(indices, len(indices) // 16 + 1)
-        patches = (bank.cut(whole_breasts(bank, chunk), schedule.size_px) for chunk in chunks)
-        features.append(np.concatenate([download(backbone.pooled(some)) for some in patches]))
+    indices = [index for some in by_vendor.values() for index in some[:FEATURES_PER_VENDOR]]
+    before, after = (
+        breast_features(run, one, run.cache, indices) for one in (_before_pretraining(run), trained)
+    )
     content = io.BytesIO()
     vendors = np.array([run.cache.breasts[index].image.vendor for index in indices])
-    np.savez(content, before=features[0], after=features[1], vendor=vendors)
+    np.savez(content, before=before, after=after, vendor=vendors)
     atomic.write(run.folder.path / FEATURES_FILE, content.getvalue())

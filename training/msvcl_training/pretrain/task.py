@@ -5,9 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
+from torch import Tensor
 
 from msvcl_core.exam.image import View
 from msvcl_core.networks.backbone import Backbone
@@ -18,7 +16,8 @@ from msvcl_training.engine import processes
 from msvcl_training.engine.cache import Breast
 from msvcl_training.engine.task import Losses, Task, weighted_mean
 from msvcl_training.preset import PretrainSchedule
-from msvcl_training.pretrain.pairs import PAIRINGS, UNKNOWN, Masks, Origins, nt_xent, style_masks, view_masks
+from msvcl_training.pretrain.objectives import OBJECTIVES
+from msvcl_training.pretrain.pairs import PAIRINGS, UNKNOWN, Masks, Origins, style_masks, view_masks
 from msvcl_training.tasks.breasts import breast_pairs
 
 VIEW_NUMBERS: dict[View | None, int] = {View.CC: 0, View.MLO: 1}
@@ -38,10 +37,7 @@ class ContrastiveTask(Task[ContrastiveBatch]):
         self.source = replace(source, blended=self.pairing.plus)
         self.augment = schedule.augment.model_copy(update={"restyle": float(self.pairing.restyled)})
         self.network: Backbone = backbone
-        width = backbone.channels[-1]
-        self.projection = nn.Sequential(
-            nn.LayerNorm(width), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, schedule.projection)
-        )
+        self.objective = OBJECTIVES[schedule.objective](backbone, schedule)
         pairs = breast_pairs(breasts)
         paired = {breast for pair in pairs for breast in pair}
         self.groups: list[tuple[Breast, ...]] = [*pairs, *((one,) for one in breasts if one not in paired)]
@@ -52,6 +48,7 @@ class ContrastiveTask(Task[ContrastiveBatch]):
 
     def draw(self, random: np.random.Generator, size: int, step: int) -> ContrastiveBatch:
         """`size` images, the two views of a breast together, each in two versions."""
+        self.objective.prepare(step)
         chosen = random.choice(len(self.groups), size, replace=size > len(self.groups), p=self.chances)
         drawn = [(number, breast) for number, group in enumerate(chosen) for breast in self.groups[group]][
             :size
@@ -78,10 +75,8 @@ class ContrastiveTask(Task[ContrastiveBatch]):
         return ContrastiveBatch(patches.greys, upload(origins, self.source.device))
 
     def forward(self, batch: ContrastiveBatch) -> Losses:
-        anchors = functional.normalize(self.projection(self.network.pooled(batch.patches)).float())
-        with torch.autocast(anchors.device.type, enabled=False):
-            similarities = anchors @ processes.gathered(anchors).T
-        here, everywhere = Origins(*batch.origins.T), Origins(*processes.gathered(batch.origins).T)
+        similarities, everywhere = self.objective.compare(batch.patches, batch.origins)
+        here = Origins(*batch.origins.T)
         losses = {}
         if self.pairing.same_image:
             losses["style"] = self._loss(similarities, style_masks(here, everywhere, self.pairing.plus))
@@ -91,4 +86,4 @@ class ContrastiveTask(Task[ContrastiveBatch]):
         return losses
 
     def _loss(self, similarities: Tensor, masks: Masks) -> Tensor:
-        return weighted_mean(nt_xent(similarities, masks, self.schedule.temperature), masks.positive.any(1))
+        return weighted_mean(self.objective.losses(similarities, masks), masks.positive.any(1))

@@ -1,0 +1,1 @@
+"""The paper's experiments: a grid of methods, label fractions and seeds at equal budgets."""

@@ -1,0 +1,74 @@
+"""Shares jobs among any number of processes that see one folder. A lock dies with its process."""
+
+import time
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from msvcl_core.errors import UserError
+from msvcl_training.engine import atomic
+
+WAIT_SECONDS = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    name: str
+    result: Path  # exists once the work is done
+    work: Callable[[], None]
+    needs: Sequence["Job"] = ()
+
+
+class Board:
+    def __init__(self, folder: Path) -> None:
+        self._locks, self._failures = folder / "locks", folder / "failures"
+
+    def lock(self, name: str) -> FileLock:
+        return FileLock(self._locks / f"{name}.lock")
+
+    def failures(self) -> dict[str, str]:
+        files = sorted(self._failures.glob("*.txt"))
+        return {file.stem: file.read_text(encoding="utf-8").splitlines()[-1] for file in files}
+
+    def forget_failures(self) -> None:
+        for file in self._failures.glob("*.txt"):
+            file.unlink(missing_ok=True)
+
+    def work_on(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, bool]]:
+        """Always takes the first job that is ready and free. Yields each, with whether it succeeded."""
+        while waiting := [ready for job in jobs for ready in self._ready(job)]:
+            for job in waiting:
+                try:
+                    claim = self.lock(job.name).acquire(blocking=False)
+                except Timeout:
+                    continue
+                with claim:
+                    # Another process may have ended it since the list was made.
+                    succeeded = self._attempt(job) if self._ready(job) else None
+                if succeeded is not None:
+                    yield job, succeeded
+                break
+            else:
+                time.sleep(WAIT_SECONDS)
+
+    def _ready(self, job: Job) -> list[Job]:
+        """The job, or what must come before it. Nothing if it is done or cannot be."""
+        if job.result.exists() or self._failed(job):
+            return []
+        missing = [need for need in job.needs if not need.result.exists()]
+        return [ready for need in missing for ready in self._ready(need) or [need]] or [job]
+
+    def _failed(self, job: Job) -> bool:
+        return (self._failures / f"{job.name}.txt").exists() or any(map(self._failed, job.needs))
+
+    def _attempt(self, job: Job) -> bool:
+        try:
+            job.work()
+        except Exception as error:  # one cell that diverges must not cost a night of others
+            reason = str(error) if isinstance(error, UserError) else traceback.format_exc()
+            atomic.write(self._failures / f"{job.name}.txt", reason.strip().encode(errors="replace"))
+            return False
+        return True

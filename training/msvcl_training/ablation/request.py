@@ -1,0 +1,21 @@
+"""What `ablate` was asked to do. It is small, and goes to each worker."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from msvcl_training.ablation.cells import Cell
+from msvcl_training.preset import Preset
+
+
+@dataclass(frozen=True)
+class Request:
+    data: Sequence[Path]
+    unseen: Sequence[str]
+    out: Path
+    preset: Preset
+    grid: Sequence[Cell]  # the whole of it, which the time budget is for
+    cells: Sequence[Cell]  # those to train here
+    workers: int
+    device: str | None
+    plan_only: bool

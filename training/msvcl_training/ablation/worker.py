@@ -1,0 +1,185 @@
+"""One process of a grid. All do the same, and take their jobs from the folder."""
+
+import multiprocessing
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+from time import monotonic
+
+import torch
+
+from msvcl_core.analysis.device import choose_device
+from msvcl_core.errors import UserError
+from msvcl_core.imaging import look
+from msvcl_core.networks import landmarks
+from msvcl_training.ablation import examples, records
+from msvcl_training.ablation.bench import CACHE_FOLDER, LANDMARKS, STYLES, Bench
+from msvcl_training.ablation.budget import Estimate
+from msvcl_training.ablation.cells import Cell
+from msvcl_training.ablation.holdout import Holdout
+from msvcl_training.ablation.jobs import Board, Job
+from msvcl_training.ablation.planning import make_plan, require_styles, saved_plan
+from msvcl_training.ablation.records import EXAMPLES_FILE, PLAN_FILE, GridPlan
+from msvcl_training.ablation.request import Request
+from msvcl_training.ablation.training import train_cell
+from msvcl_training.engine import atomic
+from msvcl_training.engine.cache import PictureCache
+from msvcl_training.tasks import skin_line
+
+IMAGES_PER_JOB = 100
+DONE = "done"
+
+
+class Worker:
+    def __init__(self, request: Request, holdout: Holdout, number: int) -> None:
+        self.request, self.holdout, self.number = request, holdout, number
+        self.board, self.console, self.started = Board(request.out), sys.stdout, monotonic()
+        self.device, self.devices = choose_device(request.device), 1
+        if self.device.type == "cuda" and ":" not in (request.device or ""):
+            self.devices = min(torch.cuda.device_count(), request.workers)
+            self.device = torch.device("cuda", number % self.devices)
+            torch.cuda.set_device(self.device)
+        torch.set_num_threads(max(torch.get_num_threads() // request.workers, 1))
+
+    def run(self) -> None:
+        with self._own_log():
+            bench = self._prepared()
+            plan = self._planned(bench)
+            if self.number == 0:
+                self._tell_estimate(bench, plan)
+            if self.request.plan_only:
+                return
+            jobs = [self._cell_job(bench, cell, plan) for cell in self.request.cells]
+            for job, succeeded in self._work_on(jobs):
+                done = sum(one.result.exists() for one in jobs)
+                self._tell(f"{job.name} {'done' if succeeded else 'FAILED'} ({done} of {len(jobs)} cells)")
+
+    def _prepared(self) -> Bench:
+        out, preset, holdout = self.request.out, self.request.preset, self.holdout
+        architecture, cache, samples = (
+            preset.architecture,
+            out / CACHE_FOLDER,
+            holdout.learning + holdout.scored,
+        )
+        assert architecture is not None
+        if (out / PLAN_FILE).exists():
+            saved_plan(self.request, holdout)  # fails now, not after the decoding
+
+        def decode(first: int) -> None:
+            PictureCache(samples[first : first + IMAGES_PER_JOB], cache, architecture.pixel_mm, self.device)
+
+        firsts = range(0, len(samples), IMAGES_PER_JOB)
+        self._require([_marked(cache / "jobs" / f"images-{n}", partial(decode, n)) for n in firsts])
+        bench = Bench(out, holdout, preset, architecture, self.device)
+        require_styles(self.request, bench)
+        networks = (architecture.detector, architecture.masses, architecture.density, preset.pretrain)
+        both = {*(network.pixel_mm for network in networks), landmarks.PIXEL_MM}
+        banks = {
+            "learning": (
+                bench.learning,
+                {*both, architecture.generator.pixel_mm, skin_line.PIXEL_MM, look.PIXEL_MM},
+            ),
+            "scored": (bench.scored, {*both, examples.PIXEL_MM}),
+        }
+        self._require(
+            [
+                _marked(cache / "jobs" / f"{name}-{mm:g}mm", partial(pictures.bank, mm))
+                for name, (pictures, sizes) in banks.items()
+                for mm in sorted(sizes)
+            ]
+        )
+        return bench
+
+    def _planned(self, bench: Bench) -> GridPlan:
+        request, on_gpu = self.request, self.device.type == "cuda"
+        device_name = torch.cuda.get_device_name(self.device) if on_gpu else self.device.type
+
+        def saving(name: str, make: Callable[[], records.Stored]) -> Job:
+            return Job(Path(name).stem, request.out / name, lambda: records.write(request.out / name, make()))
+
+        self._require(
+            [
+                saving(PLAN_FILE, lambda: make_plan(request, self.holdout, bench, device_name, self.devices)),
+                saving(EXAMPLES_FILE, lambda: examples.pictures_of(bench.scored)),
+            ]
+        )
+        plan = saved_plan(request, self.holdout)
+        bench.steps = plan.steps
+        return plan
+
+    def _cell_job(self, bench: Bench, cell: Cell, plan: GridPlan) -> Job:
+        recipe, styles = cell.recipe, _marked(bench.path(STYLES), bench.train_styles)
+        needs = [styles] if recipe.finetunes_on_styles else []
+        if cell.all_tasks:
+            needs.append(_marked(bench.path(LANDMARKS), bench.train_landmarks))
+        if recipe.start.pretrained:
+            before = [styles] if recipe.start.styled else []
+            needs.append(_marked(bench.path(cell.start_name), partial(bench.train_start, cell), before))
+        return Job(
+            cell.name, records.cell_file(bench.out, cell), partial(train_cell, bench, cell, plan), needs
+        )
+
+    def _require(self, jobs: Sequence[Job]) -> None:
+        for _ in self._work_on(jobs):
+            pass
+        for job in jobs:
+            if not job.result.exists():
+                raise UserError(self.board.failures().get(job.name, f"{job.name} was not finished."))
+
+    def _work_on(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, bool]]:
+        for job, succeeded in self.board.work_on(jobs):
+            yield job, succeeded
+            torch.cuda.empty_cache()  # for the other workers on this GPU
+            torch.zeros(
+                1, device=self.device
+            ).item()  # a broken device ends this worker, not every job in turn
+            if (parent := multiprocessing.parent_process()) and self.number and not parent.is_alive():
+                return
+
+    def _tell_estimate(self, bench: Bench, plan: GridPlan) -> None:
+        cells = self.request.cells
+        left = [cell for cell in cells if not records.cell_file(bench.out, cell).exists()]
+        done = [
+            name
+            for name in (STYLES, LANDMARKS, *(c.start_name for c in left))
+            if (bench.path(name) / DONE).exists()
+        ]
+        seconds = (
+            Estimate(plan.preset, plan.timing, plan.images).seconds(left, plan.steps, done) / self.devices
+        )
+        self._tell(
+            "Steps of each stage: " + ", ".join(f"{name} {count}" for name, count in plan.steps.items())
+        )
+        if len(left) < len(cells):
+            self._tell(f"Resuming with {len(cells) - len(left)} of {len(cells)} cells done")
+        self._tell(
+            f"Estimated time for {len(left)} cells on {plan.device}: {timedelta(seconds=round(seconds))}"
+        )
+        if plan.preset.minutes and seconds > 60 * plan.preset.minutes * 1.01:
+            self._tell("That is more than --minutes allows. Choose fewer methods, label fractions or seeds.")
+
+    def _tell(self, text: str) -> None:
+        print(
+            f"[{timedelta(seconds=round(monotonic() - self.started))}] {text}", file=self.console, flush=True
+        )
+
+    @contextmanager
+    def _own_log(self) -> Iterator[None]:
+        """The progress bars of several workers would write over each other."""
+        if self.request.workers == 1:
+            yield
+            return
+        file = self.request.out / f"worker-{self.number + 1}.log"
+        with file.open("a", encoding="utf-8") as log, redirect_stdout(log):
+            yield
+
+
+def _marked(folder: Path, work: Callable[[], object], needs: Sequence[Job] = ()) -> Job:
+    def work_and_mark() -> None:
+        work()
+        atomic.write(folder / DONE, b"")
+
+    return Job(folder.name, folder / DONE, work_and_mark, needs)
