@@ -53,11 +53,7 @@ icon = drawn_icon()
 found = Analysis(
     [str(HERE / "start.py")],
     datas=[
-        *(
-            file
-            for name in ("msvcl_resources", "msvcl_training", "highdicom")
-            for file in collect_data_files(name)
-        ),
+        *(file for name in ("msvcl_resources", "msvcl_training") for file in collect_data_files(name)),
         *(file for name in ("msvcl", "pylibjpeg-openjpeg", *LIBRARIES) for file in copy_metadata(name)),
     ],
     hiddenimports=["gdcm", "jpeg_ls", "openjpeg", "pylibjpeg"],  # pydicom finds its decoders by name

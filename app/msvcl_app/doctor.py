@@ -18,7 +18,7 @@ from msvcl_core.home import home
 if TYPE_CHECKING:
     from msvcl_core.analysis.analyser import Analyser
 
-LIBRARIES = ("torch", "timm", "numpy", "pydicom", "pynetdicom", "highdicom")
+LIBRARIES = ("torch", "timm", "numpy", "pydicom", "pynetdicom")
 SYNTAXES = {
     "JPEG": "1.2.840.10008.1.2.4.50",
     "JPEG Lossless": "1.2.840.10008.1.2.4.70",
