@@ -115,7 +115,7 @@ def _take_screenshot(window: MainWindow, file: Path) -> int:
     station, loop, timer = window.station, QEventLoop(), QTimer(interval=200)
     window.resize(*map(px, SCREENSHOT_PX))
     window.show()
-    timer.timeout.connect(lambda: station.settled and loop.quit())
+    timer.timeout.connect(lambda: loop.quit() if station.settled else None)
     timer.start()
     loop.exec()
     if not window.grab().save(str(file), None if file.suffix else "PNG"):

@@ -27,10 +27,10 @@ def _first_air(placement: Placement, mark: Box, band_mm: Box, width: float) -> f
     """The left end of the first gap of `width`, going from the mark towards the nipple."""
     picture, cell_px = placement.picture, placement.px_per_mm * MASK_MM
     columns = picture.tissue.shape[1]
-    filled = picture.tissue_in(band_mm._replace(x0=0, x1=columns * MASK_MM)).any(0)
+    filled = bytes(picture.tissue_in(band_mm._replace(x0=0, x1=columns * MASK_MM)).any(0).data)
     gap = bytes(int(width / cell_px) + 1)
     if picture.wall_is_left:
         start = min(max(0, round((mark.x1 - placement.origin.x) / cell_px)), columns)
-        return placement.origin.x + (filled.tobytes() + gap).find(gap, start) * cell_px
+        return placement.origin.x + (filled + gap).find(gap, start) * cell_px
     start = min(max(0, columns - round((mark.x0 - placement.origin.x) / cell_px)), columns)
-    return placement.origin.x + (columns - (filled[::-1].tobytes() + gap).find(gap, start)) * cell_px - width
+    return placement.origin.x + (columns - (filled[::-1] + gap).find(gap, start)) * cell_px - width

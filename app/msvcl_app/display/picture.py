@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -44,11 +45,9 @@ class Picture:
 def load_picture(info: ImageInfo, frame: int = 0) -> Picture:
     pixels = read_pixels(info, frame)
     pixels.dragged(pixels.windows[0], 0, 0)  # finds the range of values now, not in the first frame
-    pyramid = [pixels.values]
+    pyramid: list[Any] = [pixels.values]
     while min(pyramid[-1].shape) >= 2 * SMALLEST_LEVEL_PX:
-        pyramid.append(
-            np.asarray(cv2.resize(pyramid[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-        )
+        pyramid.append(cv2.resize(pyramid[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
 
     turn = info.orientation or Orientation()
     width, height = (max(1, round(mm / MASK_MM)) for mm in extent_mm(info))
@@ -79,7 +78,7 @@ def extent_mm(info: ImageInfo) -> tuple[float, float]:
     return (height, width) if info.orientation and info.orientation.transpose else (width, height)
 
 
-def turned(values: cv2.typing.MatLike, turn: Orientation) -> NDArray[np.generic]:
+def turned(values: cv2.typing.MatLike, turn: Orientation) -> NDArray[Any]:
     if turn.transpose:
         values = cv2.transpose(values)
     if turn.flip_x or turn.flip_y:

@@ -57,10 +57,6 @@ class Renderer:
         self._tile: _Tile | None = None
         self._toned: tuple[object, list[MatLike]] = (None, [])
 
-    @property
-    def is_draft(self) -> bool:
-        return bool(self._tile and self._tile.draft)
-
     def frame(
         self, placement: Placement, clip: Box, tone: Tone, blend: Blend | None = None, *, hurry: bool = False
     ) -> Frame | None:

@@ -25,6 +25,10 @@ class Location:
     depth: str | None
     quadrant: str | None
 
+    @property
+    def from_nipple(self) -> str | None:
+        return None if self.nipple_mm is None else f"{self.nipple_mm:.0f} mm from the nipple"
+
 
 @dataclass(frozen=True)
 class _Offsets:

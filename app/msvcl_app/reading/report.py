@@ -19,8 +19,9 @@ def draft_findings(reading: Reading, images: Images, result: ExamResult | None) 
 
 
 def finding_sentence(lesion: Lesion, location: Location) -> str:
-    nipple = location.nipple_mm is not None and f"{location.nipple_mm:.0f} mm from the nipple"
-    facts = ", ".join(filter(None, [lesion.kind, location.size, location.quadrant, location.depth, nipple]))
+    facts = ", ".join(
+        filter(None, [lesion.kind, location.size, location.quadrant, location.depth, location.from_nipple])
+    )
     seen = " and ".join(location.views) + (" only" if len(lesion.marks) == 1 else "")
     seen = f"Seen in {seen}." if location.views else "Its image is not open."
     category = f" BI-RADS {lesion.category}." if lesion.category else ""

@@ -8,7 +8,7 @@ from msvcl_app.demo import demo_exam
 from msvcl_app.display.hanging import WITH_PRIOR, Hanger, Hanging
 from msvcl_app.display.layout import Screen
 from msvcl_app.reading.values import ReadingState
-from msvcl_app.settings import Settings
+from msvcl_app.settings import Settings, settings_file
 from msvcl_app.station.analysis import Analysis
 from msvcl_app.station.editor import Editor
 from msvcl_app.station.events import Events, Mailbox
@@ -28,7 +28,7 @@ from msvcl_core.sources import Entry
 
 class Workstation:
     def __init__(self, model: Path | None = None, device: str | None = None) -> None:
-        self.settings = Settings.load()
+        self.settings = Settings.load(settings_file())
         self.store = Store()
         self.events = events = Events()
         self.opened = events.opened
@@ -67,7 +67,7 @@ class Workstation:
         paths = [path.absolute() for path in paths]
         for folder in filter(os.path.isdir, paths):
             self.settings.remember(folder)
-        self.settings.save()
+        self.settings.keep()
         self._open(paths)
 
     def open_demo(self) -> None:
@@ -151,7 +151,7 @@ class Workstation:
     def configure(self, **changes: object) -> None:
         for name, value in changes.items():
             setattr(self.settings, name, value)
-        self.settings.save()
+        self.settings.keep()
         self.worklist.arrange()
         self.events.hung.emit()
         self.events.findings.emit()

@@ -37,13 +37,12 @@ class Headers:
         before = self._load(root)
         now: Listing = {}
 
-        def read(path: Path) -> Entry:
-            name = str(path)
+        def read(name: str) -> Entry:
             stamp, known = file_stamp(name), before.get(name)
             if known and known[0] == stamp:
                 now[name] = known
                 return known[1]
-            entry = read_entry(path)
+            entry = read_entry(name)
             if isinstance(entry, ImageInfo):
                 now[name] = stamp, entry
             return entry

@@ -64,6 +64,10 @@ class Canvas(QWidget):
     def screen_size(self) -> Screen:
         return Screen(self.width(), self.height(), self.devicePixelRatioF(), line_px())
 
+    @property
+    def moving(self) -> bool:
+        return self._moving.isActive()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), Qt.GlobalColor.black)
@@ -111,7 +115,7 @@ class Canvas(QWidget):
             Box(*(edge * ratio for edge in area)),
             session.view.tone(image),
             session.style.blend(image),
-            hurry=self._moving.isActive(),
+            hurry=self.moving,
         )
         draw_frame(painter, frame, ratio)
 
@@ -154,12 +158,9 @@ class Canvas(QWidget):
         self.update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        session = self._station.session
-        if (
-            session
-            and event.button() is Qt.MouseButton.LeftButton
-            and self._pane_at(session, point(event.position()))
-        ):
+        session, at = self._station.session, point(event.position())
+        if session and event.button() is Qt.MouseButton.LeftButton and (pane := self._pane_at(session, at)):
+            session.view.activate(pane)
             view, before = session.view, self._before_single
             if view.hanging is not Hanging.SINGLE:
                 self._before_single, before = view.hanging, Hanging.SINGLE

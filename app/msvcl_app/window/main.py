@@ -149,7 +149,7 @@ class MainWindow(QMainWindow):
         if self._attended:
             settings = self.station.settings
             settings.geometry = bytes(self.saveGeometry().toBase64().data()).decode()
-            self.station.events.attempt(settings.save)
+            self.station.events.attempt(settings.keep)
 
     def _assemble(self) -> None:
         self.addToolBar(self.toolbar)

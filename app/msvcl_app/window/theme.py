@@ -55,7 +55,7 @@ def apply_theme(app: QApplication) -> None:
     app.setFont(font())
     app.setWindowIcon(icon("msvcl"))
     sheet = Template((FOLDER / "theme.qss").read_text(encoding="utf-8"))
-    filled = sheet.substitute(COLOURS, arrow=(FOLDER / "icons" / "arrow.svg").as_posix())
+    filled = sheet.substitute(COLOURS, icons=(FOLDER / "icons").as_posix())
     app.setStyleSheet(re.sub(r"(\d+)px", lambda length: f"{px(int(length[1]))}px", filled))
 
 

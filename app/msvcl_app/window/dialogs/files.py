@@ -19,7 +19,9 @@ def file_name(station: Workstation, path: Path, short: bool = False) -> str:
 class FilesDialog(Dialog):
     def __init__(self, parent: QWidget, station: Workstation) -> None:
         super().__init__(parent, "Files that were not shown")
-        self.table = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.table = QTreeWidget()
+        self.table.setRootIsDecorated(False)
+        self.table.setUniformRowHeights(True)
         self.table.setHeaderLabels(["File", "State", "Reason"])
         for file in sorted(station.worklist.other_files, key=lambda file: file.status is not Status.FAILED):
             item = QTreeWidgetItem(

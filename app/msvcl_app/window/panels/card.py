@@ -41,8 +41,7 @@ class Card(QFrame):
         self.setLayout(layout)
         if rejected and not selected:
             return
-        nipple = "" if where.nipple_mm is None else f"{where.nipple_mm:.0f} mm from the nipple"
-        place = [where.quadrant, where.depth, nipple, "one view only" * (len(lesion.marks) == 1)]
+        place = [where.quadrant, where.depth, where.from_nipple, "one view only" * (len(lesion.marks) == 1)]
         facts = label("\n".join(text.capitalize() for text in place if text), "small", wrap=True)
         facts.setAlignment(Qt.AlignmentFlag.AlignTop)
         pictures = row(*map(self._thumbnail, lesion.marks), facts, gap=5)

@@ -1,0 +1,128 @@
+"""With the real model in its real process. Nothing here depends on what it finds."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from PySide6.QtGui import QImage
+
+from msvcl_app.demo.files import write_phantom
+from msvcl_app.launch import open_window
+from msvcl_app.reading.outcome import Outcome
+from msvcl_app.window import instance
+from msvcl_core.errors import UserError
+from msvcl_resources import STARTER_MODEL
+
+DONE = (Outcome.FINDINGS, Outcome.NONE)
+
+
+@pytest.fixture(scope="module")
+def phantoms(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("phantoms")
+    for seed in range(3):
+        write_phantom(folder / str(seed), seed, spacing_mm=0.4)
+    return folder
+
+
+def test_switching_patient_mid_analysis_shows_no_old_mark_and_the_rest_follows(rooms, phantoms):
+    room, strays, order = rooms(STARTER_MODEL), [], []
+    station = room.station
+    station.settings.analyse_in_background = True
+
+    def watch():
+        if room.session and room.session.result:
+            strays.extend(
+                found for found in room.session.result.images if found.uid not in room.session.images
+            )
+        rows = station.worklist.rows
+        order.extend(n for n, row in enumerate(rows) if row.summary.outcome in DONE and n not in order)
+
+    station.events.findings.connect(watch)
+    station.events.worklist.connect(watch)
+    station.open_paths([phantoms])
+    room.wait(lambda: room.session and not station.gallery.busy)
+    assert "AI running…" in room.caption("LCC")
+    assert room.screen(room.pane("LCC")).max() > 100  # the images are there first
+
+    room.press("N", "N")
+    assert (room.session.result, room.session.lesions) == (None, [])
+    room.wait(lambda: len(order) == 3)
+    assert order == [0, 2, 1]  # the open exam goes before the rest of the list
+    assert room.session.outcome() in DONE
+    assert not strays
+
+
+def test_a_killed_worker_costs_one_exam_and_the_next_one_analyses_rates_and_restyles(rooms, phantoms):
+    room = rooms(STARTER_MODEL)
+    worker = room.station.analysis.worker
+    room.station.open_paths([phantoms / "0"])
+    room.wait(lambda: worker.pid)
+    os.kill(worker.pid, signal.SIGTERM)
+    room.settle()
+    assert room.window.findings.headline.text() == "Could not be analysed"
+    assert "stopped unexpectedly" in room.window.findings.trouble.text()
+
+    room.click("Analyse again")
+    room.settle()
+    assert room.session.outcome() in DONE
+    assert worker.device == "cpu"
+
+    room.press("D")
+    room.drag(room.at("RCC", 250, 250), room.at("RCC", 300, 300))
+    room.click("AI rating")
+    room.wait(lambda: room.session.selected.rating)
+    assert "AI suggests BI-RADS" in room.words(room.window.findings.cards[-1])
+
+    asked, ask, result = [], worker.ask, room.session.result
+    worker.ask = lambda request: asked.append(request) or ask(request)
+    room.press("S")
+    original = room.screen(room.pane("LCC"))
+    room.press(*"." * 10, "S", "S", *"." * 10)
+    room.settle()
+    assert (room.screen(room.pane("LCC")) != original).any()
+    assert [request.method for request in asked] == ["restyle"] * 4
+    assert room.session.result is result
+
+
+def test_a_screenshot_waits_for_analysis_and_style_and_the_window_never_loads_torch(phantoms, tmp_path):
+    script = """
+import pathlib, sys
+from msvcl_app.launch import open_window
+from msvcl_app.store.store import Store
+from msvcl_core.analysis.manifest import read_manifest
+from msvcl_core.exam.grouping import group_exams
+from msvcl_core.home import active_model
+from msvcl_core.sources import scan
+folder, file = map(pathlib.Path, sys.argv[1:])
+model = read_manifest(active_model())
+assert open_window([folder], style=next(iter(model.styles)), alpha=0.5, screenshot=file) == 0
+(exam,) = group_exams(scan([folder]))
+assert Store().results.load(exam, model.version)
+assert not Store().readings.load(exam.key).seen
+assert "torch" not in sys.modules
+"""
+    subprocess.run(
+        [sys.executable, "-c", script, phantoms / "0", tmp_path / "window.png"], check=True, timeout=300
+    )
+    assert QImage(str(tmp_path / "window.png")).width() >= 1366
+
+
+def test_an_unknown_style_or_a_folder_that_is_no_model_is_refused(qapp, known_model, tmp_path):
+    with pytest.raises(UserError, match="It has: ge, lumisys"):
+        open_window([], model=known_model, style="acme", screenshot=tmp_path / "a.png")
+    with pytest.raises(UserError, match=r"model\.json"):
+        open_window([], model=tmp_path, screenshot=tmp_path / "a.png")
+
+
+def test_a_second_start_hands_its_files_to_the_running_window(unaided, phantoms):
+    server = instance.listen(unaided.window, lambda paths, demo: unaided.station.open_paths(paths))
+    with subprocess.Popen([sys.executable, "-m", "msvcl_app.cli", "1"], cwd=phantoms) as second:
+        try:
+            unaided.wait(lambda: unaided.session and second.poll() is not None)
+        finally:
+            second.kill()
+            server.close()
+    assert second.returncode == 0
+    assert unaided.session.exam.identity.patient_id == "SYNTHETIC-1"

@@ -1,0 +1,126 @@
+import os
+from hashlib import sha256
+
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtTest import QTest
+
+from dicom_files import save
+from msvcl_app.reading.outcome import Outcome
+from msvcl_app.store import headers
+from msvcl_app.store.store import Store
+from msvcl_core.exam.grouping import group_exams
+from msvcl_core.sources import scan
+from reading_room import MODEL, scored, store_results, view, write_exam
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Patient 3 is the oldest, and patient 4 has not been analysed."""
+    for patient, date, score in (("1", "20240301", 0.3), ("2", "20240201", 0.9), ("3", "20240101", 0.6)):
+        store_results(
+            write_exam(tmp_path / "all" / patient, ["LCC"], patient=patient, date=date), scored(score)
+        )
+    write_exam(tmp_path / "all" / "4", ["LCC"], patient="4", date="20240401")
+    return tmp_path / "all"
+
+
+def patients(room):
+    return "".join(row.exam.identity.patient_id for row in room.window.worklist.exams.rows)
+
+
+def test_the_oldest_exam_opens_and_keys_and_clicks_move_through_the_list(room, folder):
+    room.open(folder)
+    assert patients(room) == "3214"
+    assert room.session.exam.identity.patient_id == "3"
+    room.press("N", "N", "P")
+    assert room.session.exam.identity.patient_id == "2"
+    exams = room.window.worklist.list
+    QTest.mouseClick(
+        exams.viewport(), Qt.MouseButton.LeftButton, pos=exams.visualRect(exams.model().index(2)).center()
+    )
+    assert room.session.exam.identity.patient_id == "1"
+
+
+def test_sorted_by_score_an_exam_that_was_not_analysed_never_ranks_as_low(room, folder):
+    room.open(folder).click("Oldest first")
+    assert patients(room) == "4231"
+    assert [room.window.worklist.exams.cells(row)[2] for row in range(4)] == ["not run", "90%", "60%", "30%"]
+
+
+def test_the_list_is_searched_by_keyboard(room, folder):
+    room.open(folder).press("Ctrl+F")
+    room.type("number 2024-02")
+    assert patients(room) == "2"
+    room.press("Return")
+    assert room.session.exam.identity.patient_id == "2"
+    assert room.window.canvas.hasFocus()
+
+
+def test_the_next_exam_is_decoded_ahead_and_the_last_is_let_go(room, folder):
+    gallery = room.open(folder).station.gallery
+    images = [row.exam.images[0] for row in room.station.worklist.rows]
+    assert [bool(gallery.picture(image)) for image in images] == [True, True, False, False]
+    room.press("N")
+    room.settle()
+    assert [bool(gallery.picture(image)) for image in images] == [False, True, True, False]
+
+
+def test_the_list_fills_while_it_is_scanned(unaided, folder, monkeypatch):
+    monkeypatch.setattr("msvcl_app.station.intake.BATCH_SECONDS", 0)
+    counts = []
+    unaided.station.events.worklist.connect(lambda: counts.append(len(unaided.window.worklist.exams.rows)))
+    unaided.open(folder)
+    assert sorted(set(counts)) == [0, 1, 2, 3, 4]
+
+
+def test_two_patients_in_one_dropped_folder_give_two_exams(unaided, tmp_path):
+    for patient in "12":
+        save(view("LCC", patient=patient), tmp_path / "mixed" / f"{patient}.dcm")
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(tmp_path / "mixed")])
+    held = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    unaided.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, dropped, *held))
+    unaided.settle()
+    assert patients(unaided) == "12"
+
+
+def test_received_exams_join_the_list_without_taking_the_screen(reading, tmp_path):
+    store = Store()
+    store.headers.add_received(scan([write_exam(tmp_path / "sent", patient="2")]))
+    store.close()
+    reading.wait(lambda: patients(reading) == "12")
+    assert reading.session.exam.identity.patient_id == "1"
+
+
+def test_a_second_listing_reads_only_the_files_that_changed(folder, monkeypatch):
+    store, read = Store(), []
+    first = list(store.headers.scan(folder))
+    monkeypatch.setattr(
+        headers, "read_entry", lambda path, real=headers.read_entry: read.append(path) or real(path)
+    )
+    assert list(store.headers.scan(folder)) == first
+    changed = save(view("RCC", patient="99"), folder / "2" / "LCC.dcm")
+    assert [image.label for image in store.headers.scan(folder)] == ["LCC", "RCC", "LCC", "LCC"]
+    assert list(map(str, read)) == [str(changed)]
+    store.close()
+
+
+def test_a_result_holds_only_for_its_model_version_and_its_files(exam):
+    store, (found,) = Store(), group_exams(scan([exam]))
+    assert store.results.summary(found, MODEL.version) == (Outcome.FINDINGS, 0.9)
+    assert store.results.load(found, "another") is None
+    os.utime(exam / "LCC.dcm", (0, 0))
+    assert store.results.load(found, MODEL.version) is None
+    assert store.results.summary(found, MODEL.version).outcome is Outcome.NOT_RUN
+    store.close()
+
+
+def test_reading_never_changes_the_source_files(room, exam):
+    def digest():
+        return {file: sha256(file.read_bytes()).digest() for file in exam.iterdir()}
+
+    before = digest()
+    room.open(exam).press("J", "A", "I", "Return", "2")
+    assert digest() == before
