@@ -176,6 +176,19 @@ def test_a_correction_cites_what_it_replaces_and_a_repeat_is_the_same_object(exa
     assert export(reviewed(model_only)) == corrected
 
 
+def test_a_second_correction_cites_both_earlier_reports(exam, export):
+    statements = (statement_for(exam, {}), statement_for(exam), reviewed(statement_for(exam)))
+    first, second, third = (export(statement)["SR"] for statement in statements)
+    replaces = read_cad_report(Path(third.filename), third.StudyInstanceUID).replaces
+    assert replaces == (second.SOPInstanceUID, first.SOPInstanceUID)
+
+
+def test_one_patients_report_never_replaces_anothers(tmp_path, export):
+    for patient in "AB":
+        write_exam(tmp_path / patient, ["LCC"], PatientID=patient, StudyInstanceUID="1.2.3")
+        assert "PredecessorDocumentsSequence" not in export(statement_for(tmp_path / patient))["SR"]
+
+
 def test_the_model_alone_never_replaces_a_reader(exam, export):
     export(reviewed(statement_for(exam)))
     assert "PredecessorDocumentsSequence" not in export(statement_for(exam))["SR"]

@@ -53,14 +53,17 @@ def cad_report(statement: Statement, study: Study) -> Dataset:
             ],
         )
     )
-    if study.replaced:
-        replaced = dataset(
+    # All of them, since this archive may never have had the last.
+    if replaced := [
+        dataset(
             SOPClassUID=classes.CAD_REPORT,
-            SOPInstanceUID=study.replaced.uid("report"),
-            SeriesInstanceUID=study.replaced.uid("report series"),
+            SOPInstanceUID=edition.uid("report"),
+            SeriesInstanceUID=edition.uid("report series"),
             StudyInstanceUID=report.StudyInstanceUID,
         )
-        report.PredecessorDocumentsSequence = _references([replaced])
+        for edition in study.earlier
+    ]:
+        report.PredecessorDocumentsSequence = _references(replaced)
     return report
 
 

@@ -7,6 +7,7 @@ from uuid import UUID, uuid4, uuid5
 
 from msvcl_app.durable import Stored
 from msvcl_app.export.statement import Statement
+from msvcl_core.exam.image import ImageInfo
 from msvcl_core.home import home
 from msvcl_core.records import Record
 
@@ -27,9 +28,9 @@ class Ledger(Stored):
     editions: tuple[Edition, ...] = ()
 
 
-def edition_for(statement: Statement) -> tuple[Edition, Edition | None]:
-    """This export's edition, and the one that it replaces. The model alone never replaces a reader."""
-    file = _file(statement.images[0].study)
+def editions_for(statement: Statement) -> list[Edition]:
+    """This export's edition, then those that it replaces. The model alone never replaces a reader."""
+    file = _file(statement.images[0])
     editions = Ledger.load(file).editions
     last = max(
         (n for n, each in enumerate(editions) if statement.reviewed or not each.reviewed), default=None
@@ -46,20 +47,23 @@ def edition_for(statement: Statement) -> tuple[Edition, Edition | None]:
             replaces=last,
         )
         Ledger(editions=(*editions, edition)).save(file)
-    return edition, None if edition.replaces is None else editions[edition.replaces]
+    chain = [edition]
+    while (earlier := chain[-1].replaces) is not None:
+        chain.append(editions[earlier])
+    return chain
 
 
-def own_reports(study: str) -> set[str]:
-    """The UIDs of the CAD reports that this workstation made."""
-    return {edition.uid("report") for edition in Ledger.load(_file(study)).editions}
+def own_reports(image: ImageInfo) -> set[str]:
+    """The UIDs of the CAD reports that this workstation made for an image's exam."""
+    return {edition.uid("report") for edition in Ledger.load(_file(image)).editions}
 
 
-def _file(study: str) -> Path:
-    return home() / "exports" / f"{_digest(study)}.json"
+def _file(image: ImageInfo) -> Path:
+    return home() / "exports" / f"{_digest((image.patient, image.study))}.json"
 
 
 def _fingerprint(statement: Statement) -> str:
-    images = [(image.uid, image.patient, image.identity) for image in statement.images]
+    images = [(image.uid, image.identity) for image in statement.images]
     lesions = [(statement.sentence(lesion), lesion.marks, lesion.score) for lesion in statement.lesions]
     return _digest((images, statement.overview(), lesions))
 

@@ -8,7 +8,7 @@ from pydicom.valuerep import CUSTOMIZABLE_CHARSET_VR
 
 from msvcl_app.durable import write_durably
 from msvcl_app.export.cad_report import cad_report
-from msvcl_app.export.ledger import edition_for
+from msvcl_app.export.ledger import editions_for
 from msvcl_app.export.picture import Thumbnail
 from msvcl_app.export.presentation import presentation_states
 from msvcl_app.export.statement import Statement
@@ -21,7 +21,9 @@ _NAMES = {"SR": "report", "PR": "marks", "OT": "summary"}
 
 def encode_results(statement: Statement) -> dict[str, bytes]:
     """By file name. The same statement again gives the same objects, UIDs and all."""
-    study = Study(read_sources(statement.images), *edition_for(statement))
+    sources = read_sources(statement.images)
+    edition, *earlier = editions_for(statement)
+    study = Study(sources, edition, earlier)
     views = {}
     for image in statement.images:
         with suppress(UnreadableImage):  # the statement says why it failed

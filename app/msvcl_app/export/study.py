@@ -28,7 +28,11 @@ _SERIES_NUMBERS = {"report": 9001, "marks": 9002, "summary": 9003}
 class Study:
     sources: dict[str, Dataset]  # the images' own headers, by `ImageInfo.uid`
     edition: Edition
-    replaced: Edition | None
+    earlier: list[Edition]  # those that it replaces, newest first
+
+    @property
+    def replaced(self) -> Edition | None:
+        return self.earlier[0] if self.earlier else None
 
     def new_object(self, series: str, sop_class: str, modality: str, number: int = 1) -> Dataset:
         source = next(iter(self.sources.values()))

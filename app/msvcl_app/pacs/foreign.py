@@ -62,7 +62,7 @@ def foreign_marks(exam: Exam, files: Sequence[Path], with_optional: bool) -> tup
                 reports[report.uid] = report
         except UnreadableImage:
             damaged += 1
-    left_out = own_reports(study).union(*(report.replaces for report in reports.values()))
+    left_out = own_reports(exam.images[0]).union(*(report.replaces for report in reports.values()))
     marks = [
         ForeignMark(placed.image, placed.outline, f"{report.maker or 'Other CAD'}: {mark.finding}")
         for uid, report in reports.items()
