@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from traceback import extract_tb
 
+from msvcl_core.errors import UserError
 from msvcl_core.home import home
 
 
@@ -17,3 +18,7 @@ def log_error(error: BaseException) -> Path:
     with suppress(OSError), file.open("a", encoding="utf-8") as log:
         log.write("\n".join(lines) + "\n")
     return file
+
+
+def unexpected(error: BaseException) -> UserError:
+    return UserError(f"An unexpected error. Its details are in {log_error(error)}.")

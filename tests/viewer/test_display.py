@@ -116,6 +116,13 @@ def test_linked_views_zoom_and_pan_in_mirror_until_unlinked_and_one_key_resets(r
     assert (reading.screen() == fitted).all()
 
 
+@pytest.mark.parametrize("hanging", "126")
+def test_zooming_by_key_goes_into_the_breast_and_not_the_air(reading, hanging):
+    reading.window.resize(2400, 800)
+    reading.press("H", hanging, *"+" * 12)
+    assert (reading.screen(reading.pane("RCC"))[..., 0] > 50).mean() > 0.7
+
+
 def test_a_one_pixel_speck_and_line_survive_shrinking(unaided, tmp_path):
     values = np.full((2000, 1600), TISSUE, np.uint16)
     specks = [(101 + 97 * step, 203 + 89 * step) for step in range(12)]

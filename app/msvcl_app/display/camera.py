@@ -57,9 +57,10 @@ class Shot:
     def zoomed(self, scale: float, about: Point) -> Camera:
         scale = min(scale, MAX_PX_PER_MM)
         slip = 1 / self.scale - 1 / scale
-        return self._bounded(
-            scale, self.camera.forward_mm + about.x * slip, self.camera.down_mm + about.y * slip
-        )
+        forward = self.camera.forward_mm + about.x * slip
+        if not self.pane.centred:  # zooming out opens no gap behind the chest wall
+            forward = max(forward, min(0, self.camera.forward_mm))
+        return self._bounded(scale, forward, self.camera.down_mm + about.y * slip)
 
     def centred_on(self, hung_mm: Point, scale: float) -> Camera:
         width, height = self.extent_mm

@@ -29,6 +29,7 @@ class Picture:
     turn: Orientation
     wall_is_left: bool
     tissue: NDArray[np.bool_]  # as hung, in cells of MASK_MM
+    breast_mm: Box  # as hung; the whole image where no breast is found
 
     @cached_property
     def upright(self) -> StoredToModel:
@@ -56,10 +57,14 @@ def load_picture(info: ImageInfo, frame: int = 0) -> Picture:
     tissue = (
         cv2.dilate((breast.mask | (coarse > breast.air + ABOVE_AIR)).astype(np.uint8), np.ones((5, 5))) > 0
     )
+    mask = breast.mask if breast.mask.any() else np.ones_like(tissue)
     wall_is_left = breast.wall_is_left if info.side is None else info.side is Side.LEFT
     if info.orientation is None and breast.mask.any() and wall_is_left != breast.wall_is_left:
-        turn, tissue = Orientation(flip_x=True), tissue[:, ::-1]
-    return Picture(info, frame, pixels, tuple(pyramid), turn, wall_is_left, tissue)
+        turn, tissue, mask = Orientation(flip_x=True), tissue[:, ::-1], mask[:, ::-1]
+    x, y, across, down = (cells * MASK_MM for cells in cv2.boundingRect(mask.astype(np.uint8)))
+    return Picture(
+        info, frame, pixels, tuple(pyramid), turn, wall_is_left, tissue, Box(x, y, x + across, y + down)
+    )
 
 
 def drawn_spacing(info: ImageInfo) -> Spacing:

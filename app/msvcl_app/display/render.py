@@ -87,19 +87,22 @@ class Renderer:
         if visible is None:
             return None
         tile = self._tile
-        if tile and tile.picture is placement.picture and tile.px_per_mm == placement.px_per_mm:
-            if holds(tile.covers, *corners(visible)) and (hurry or not tile.draft):
-                return tile
-            if hurry:
-                visible = grown(visible, OVERSCAN * visible.width, OVERSCAN * visible.height)
-        self._tile = _resample(placement, visible, hurry)
+        panning = tile and tile.picture is placement.picture and tile.px_per_mm == placement.px_per_mm
+        if tile and panning and holds(tile.covers, *corners(visible)) and (hurry or not tile.draft):
+            return tile
+        if hurry and panning:
+            visible = grown(visible, OVERSCAN * visible.width, OVERSCAN * visible.height)
+        self._tile = _resample(placement, visible, hurry, coarser=hurry and not panning)
         return self._tile
 
 
-def _resample(placement: Placement, wanted: Box, hurry: bool) -> _Tile | None:
+def _resample(placement: Placement, wanted: Box, hurry: bool, coarser: bool) -> _Tile | None:
+    """From the pyramid's nearest level above the screen's scale, or with `coarser` the nearest below it."""
     picture = placement.picture
     across, down = placement.stored_px_size
-    level = int(np.clip(math.floor(1e-6 - math.log2(max(across, down))), 0, len(picture.pyramid) - 1))
+    halvings = -math.log2(max(across, down))
+    level = math.ceil(halvings - 1e-6) if coarser else math.floor(halvings + 1e-6)
+    level = min(max(level, 0), len(picture.pyramid) - 1)
     step, source = 2**level, picture.pyramid[level]
     x0, y0 = (max(0, math.floor(edge / step) - 2) for edge in wanted[:2])
     x1, y1 = (math.ceil(edge / step) + 2 for edge in wanted[2:])
@@ -107,16 +110,13 @@ def _resample(placement: Placement, wanted: Box, hurry: bool) -> _Tile | None:
     fx, fy = across * step, down * step
     if min(values.shape[1] * fx, values.shape[0] * fy) < 1:
         return None
-    shrinking = max(fx, fy) < 1 + 1e-6
-    exact = math.isclose(fx, 1) and math.isclose(fy, 1)
-    if not exact:
-        method = (cv2.INTER_LINEAR if hurry else cv2.INTER_AREA) if shrinking else cv2.INTER_CUBIC
-        values = cv2.resize(values, None, fx=fx, fy=fy, interpolation=method)
+    as_stored = math.isclose(fx, 1) and math.isclose(fy, 1)
+    if not as_stored:
+        best = cv2.INTER_AREA if max(fx, fy) < 1 + 1e-6 else cv2.INTER_CUBIC
+        values = cv2.resize(values, None, fx=fx, fy=fy, interpolation=cv2.INTER_LINEAR if hurry else best)
     whole = placement.whole
     covers = Box(x0 * step, y0 * step, min(x1 * step, whole.x1), min(y1 * step, whole.y1))
-    return _Tile(
-        picture, placement.px_per_mm, covers, turned(values, picture.turn), hurry and shrinking and not exact
-    )
+    return _Tile(picture, placement.px_per_mm, covers, turned(values, picture.turn), hurry and not as_stored)
 
 
 def _lookup_table(picture: Picture, tone: Tone) -> MatLike:

@@ -51,4 +51,4 @@ class Patient:
 
 
 def day(when: date | None) -> str:
-    return f"{when:%Y-%m-%d}" if when else ""
+    return when.isoformat()[:10] if when else ""

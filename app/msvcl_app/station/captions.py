@@ -64,7 +64,7 @@ def notes(session: Session, pane: Pane, manifest: Manifest | None, labels: list[
         return []
     view = session.view
     scale = view.shot(pane).scale / view.full_resolution(pane)
-    zoom = "1:1" if abs(scale - 1) < 1e-6 else f"{scale:.0%}"
+    zoom = "1:1" if abs(scale - 1) < 1e-6 else f"Zoom {scale:.0%}"
     origin = Patient.of(image, session.settings.hide_identity).origin
     return [
         *labels,

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from msvcl_app.display.picture import Picture, load_picture
-from msvcl_app.errorlog import log_error
+from msvcl_app.errorlog import unexpected
 from msvcl_app.station.events import Events, Mailbox
 from msvcl_core.errors import UserError
 from msvcl_core.exam.image import ImageInfo
@@ -69,4 +69,4 @@ def _load(image: ImageInfo, frame: int) -> Picture | str:
     except UserError as error:
         return str(error)
     except Exception as error:
-        return f"An unexpected error. Its details are in {log_error(error)}."
+        return str(unexpected(error))

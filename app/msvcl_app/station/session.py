@@ -119,7 +119,7 @@ class Session:
 
     def select_next(self, by: int) -> None:
         if not self.lesions:
-            raise UserError("There are no findings to step through.")
+            raise UserError("The analysis is still running." if self.running else "No finding is listed.")
         here = self.lesions.index(self.selected) if self.selected else -1 if by > 0 else 0
         self.select(self.lesions[(here + by) % len(self.lesions)].number, go=True)
 

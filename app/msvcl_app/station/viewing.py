@@ -114,11 +114,23 @@ class Viewing:
         self._move(lambda shot: shot.panned(move))
 
     def zoom(self, factor: float, about: Point | None = None) -> None:
-        at = self.shot(self.active).mirrored(about or self.active.picture.centre)
-        smallest = min(self._fit, self.shot(self.active).scale)
-        self._move(
-            lambda shot: shot.zoomed(shot.scale * factor, at) if shot.scale * factor > smallest else Camera()
-        )
+        """Without a point, the chest wall stays put until the breast fills the pane."""
+        active, placement = self.shot(self.active), self.placement(self.active)
+        at, smallest = active.mirrored(about or self.active.picture.centre), min(self._fit, active.scale)
+        if about is None and placement:
+            breast = placement.picture.breast_mm
+            if breast.width * active.scale < self.active.picture.width:
+                middle = active.mirrored(placement.from_mm(breast.centre))
+                at = Point(
+                    middle.x if self.active.centred else 0, at.y if active.camera.px_per_mm else middle.y
+                )
+
+        def zoomed(shot: Shot) -> Camera:
+            return (
+                shot.zoomed(shot.scale * factor, at) if shot.scale * factor > smallest * 1.001 else Camera()
+            )
+
+        self._move(zoomed)
 
     def actual_pixels(self) -> None:
         self._zoom_to(self.full_resolution)
@@ -178,15 +190,12 @@ class Viewing:
         return self.filled if self._settings.linked else [self.active]
 
     def _zoom_to(self, scale_of: Callable[[Pane], float]) -> None:
-        """About the middle of what is visible of each image."""
+        """From the fitted view, onto the middle of the breast. Otherwise about the middle of the pane."""
 
         def zoomed(shot: Shot) -> Camera:
-            middle = shot.mirrored(shot.pane.picture.centre)
-            if shot.camera.px_per_mm is None:
-                return shot.centred_on(
-                    Point(shot.extent_mm[0] / 2, shot.extent_mm[1] / 2), scale_of(shot.pane)
-                )
-            return shot.zoomed(scale_of(shot.pane), middle)
+            if shot.camera.px_per_mm is None and (picture := self.picture(shot.pane)):
+                return shot.centred_on(picture.breast_mm.centre, scale_of(shot.pane))
+            return shot.zoomed(scale_of(shot.pane), shot.mirrored(shot.pane.picture.centre))
 
         self._move(zoomed)
 

@@ -47,6 +47,7 @@ class Canvas(QWidget):
         self._gesture: Gesture | None = None
         self._hover: Point | None = None
         self._wheel = 0
+        self._hurried = False
         self._before_single = Hanging.OVERVIEW
         self._moving = QTimer(self, singleShot=True, interval=SETTLE_MS)
         self._moving.timeout.connect(self.update)
@@ -115,7 +116,7 @@ class Canvas(QWidget):
             Box(*(edge * ratio for edge in area)),
             session.view.tone(image),
             session.style.blend(image),
-            hurry=self.moving,
+            hurry=self._hurried and self.moving,
         )
         draw_frame(painter, frame, ratio)
 
@@ -212,6 +213,7 @@ class Canvas(QWidget):
         return Qt.CursorShape.SizeAllCursor if gripping else Qt.CursorShape.ArrowCursor
 
     def _moved(self) -> None:
+        self._hurried = self.moving  # a single move is drawn exactly at once
         self._moving.start()
         self.update()
 

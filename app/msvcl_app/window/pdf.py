@@ -20,6 +20,7 @@ from msvcl_app.display.picture import load_picture
 from msvcl_app.station.session import Session
 from msvcl_app.station.signing import report_text
 from msvcl_app.window.drawing import lesion_crop
+from msvcl_app.window.theme import font
 from msvcl_core.errors import UserError
 
 KEY_IMAGE_PX, KEY_IMAGE_POINTS = 600, 200
@@ -28,6 +29,7 @@ KEY_IMAGE_PX, KEY_IMAGE_POINTS = 600, 200
 def write_pdf(session: Session, file: Path) -> None:
     session.require_original()
     document = QTextDocument()
+    document.setDefaultFont(_type(10).font())
     cursor = QTextCursor(document)
     title, *lines = report_text(session).splitlines()
     cursor.insertText(title, _type(15, bold=True))
@@ -74,8 +76,9 @@ def _add_key_images(session: Session, document: QTextDocument, cursor: QTextCurs
 
 
 def _type(points: float, bold: bool = False) -> QTextCharFormat:
-    made = QTextCharFormat()
-    made.setFontFamilies(["Inter"])
-    made.setFontPointSize(points)
-    made.setFontWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    made, face = QTextCharFormat(), QFont(font(bold=bold))
+    face.setPointSizeF(points)
+    face.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    face.setFeature(QFont.Tag("calt"), 0)  # alternate hyphens and brackets could not be copied or searched
+    made.setFont(face)
     return made

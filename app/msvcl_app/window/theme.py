@@ -86,16 +86,15 @@ def font(size: int = 13, bold: bool = False) -> QFont:
 
 @cache
 def icon(name: str, ink: str = "text") -> QIcon:
-    drawing = (
-        (FOLDER / "icons" / f"{name}.svg").read_text(encoding="utf-8").replace("currentColor", COLOURS[ink])
-    )
-    renderer, made = QSvgRenderer(QByteArray(drawing.encode())), QIcon()
-    for size in (px(14), px(20), 64):
-        pixmap = QPixmap(size, size)
-        pixmap.fill(Qt.GlobalColor.transparent)
-        with QPainter(pixmap) as painter:
-            renderer.render(painter)
-        made.addPixmap(pixmap)
+    drawing, made = (FOLDER / "icons" / f"{name}.svg").read_text(encoding="utf-8"), QIcon()
+    for mode, shade in ((QIcon.Mode.Normal, ink), (QIcon.Mode.Disabled, "faint")):
+        renderer = QSvgRenderer(QByteArray(drawing.replace("currentColor", COLOURS[shade]).encode()))
+        for size in (px(14), px(20), 128 if name == "msvcl" else px(40)):
+            pixmap = QPixmap(size, size)
+            pixmap.fill(Qt.GlobalColor.transparent)
+            with QPainter(pixmap) as painter:
+                renderer.render(painter)
+            made.addPixmap(pixmap, mode)
     return made
 
 

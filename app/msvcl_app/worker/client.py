@@ -7,6 +7,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
+from msvcl_app.errorlog import unexpected
 from msvcl_app.worker.process import serve
 from msvcl_app.worker.requests import Request
 from msvcl_core.errors import UserError
@@ -36,6 +37,11 @@ class Worker:
         except (EOFError, OSError):
             self._stop()
             raise UserError(STOPPED) from None
+        except UserError:
+            raise
+        except Exception as error:
+            self._stop()
+            raise unexpected(error) from error
 
     def close(self) -> None:
         self._closed = True

@@ -2,26 +2,29 @@
 
 import os
 import signal
+from multiprocessing import parent_process
 from multiprocessing.connection import Connection
 from pathlib import Path
+from threading import Thread
 
-from msvcl_app.errorlog import log_error
+from msvcl_app.errorlog import unexpected
 from msvcl_app.worker.requests import ModelUnusable, Request
 from msvcl_core.errors import UserError
 
 
 def serve(connection: Connection, model: Path, device: str | None) -> None:
     """Says which device it runs on, then answers requests until the window's end of the pipe closes."""
+    Thread(target=_end_with_window, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):  # the reader's pan and window come first
-        os.nice(10)
+        os.nice(4)
     from msvcl_core.analysis.analyser import Analyser
 
     try:
         try:
             analyser = Analyser.open(model, device)
-        except UserError as error:
-            connection.send(ModelUnusable(str(error)))
+        except Exception as error:
+            connection.send(ModelUnusable(str(error if isinstance(error, UserError) else unexpected(error))))
             return
         connection.send(str(analyser.device))
         while True:
@@ -31,9 +34,14 @@ def serve(connection: Connection, model: Path, device: str | None) -> None:
             except UserError as error:
                 answer = error
             except Exception as error:
-                answer = UserError(
-                    f"The analysis met an unexpected error. Its details are in {log_error(error)}."
-                )
+                answer = unexpected(error)
             connection.send(answer)
     except (EOFError, ConnectionError):
         return
+
+
+def _end_with_window() -> None:
+    """A window that is killed cannot stop its worker."""
+    if window := parent_process():
+        window.join()
+        os._exit(0)
