@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 import torch
+from filelock import FileLock
 
 from msvcl_core.analysis.weights import Weights
 from msvcl_core.networks.settings import Architecture
@@ -22,7 +23,7 @@ from msvcl_training.styles.stage import known_styles, patch_source, train_styles
 from msvcl_training.tasks.stage import Finetuning
 
 CACHE_FOLDER, STAGES_FOLDER = "cache", "stages"
-STYLES, LANDMARKS = "styles", "landmarks"
+STYLES, LANDMARKS, TRIAL = "styles", "landmarks", "trial"
 
 
 class BorrowingFolder(RunFolder):
@@ -94,8 +95,9 @@ class Bench:
     def _run(
         self, name: str, preset: Preset, steps: Mapping[str, int], lenders: Mapping[str, RunFolder]
     ) -> Run:
-        # The grid's own plan has checked the data.
-        folder = BorrowingFolder(self.path(name), Plan(preset=preset, data="", parent=None), (), self.device)
+        plan = Plan(preset=preset, data="", parent=None)  # the grid's own plan has checked the data
+        with FileLock(self.out / STAGES_FOLDER / "opening.lock"):  # Windows cannot replace a file in use
+            folder = BorrowingFolder(self.path(name), plan, (), self.device)
         folder.plan.steps.update(steps)
         folder.lenders = lenders
         return Run(folder, self.learning, self.architecture, None)

@@ -8,7 +8,6 @@ from msvcl_training.ablation.holdout import hold_out
 from msvcl_training.ablation.jobs import Board
 from msvcl_training.ablation.request import Request
 from msvcl_training.data.loading import load_samples
-from msvcl_training.engine import atomic
 
 
 def run_grid(request: Request) -> dict[str, str]:
@@ -18,18 +17,14 @@ def run_grid(request: Request) -> dict[str, str]:
     holdout = hold_out(load_samples(request.data), request.unseen)
     if holdout.known_patients:
         print(f"{holdout.known_patients} unseen images are not scored: training has their patients.")
-    try:
-        request.out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise atomic.cannot_write(request.out, error) from error
     board = Board(request.out)
-    board.forget_failures()
+    board.open()
     spawn = multiprocessing.get_context("spawn")
     others = [spawn.Process(target=_assist, args=(request, number)) for number in range(1, request.workers)]
     for process in others:
         process.start()
     try:
-        from msvcl_training.ablation.worker import Worker  # torch loads while the others start
+        from msvcl_training.ablation.worker import Worker  # loads while the others start
 
         Worker(request, holdout, 0).run()
     except RuntimeError:  # this worker's device broke, and the others' may be sound

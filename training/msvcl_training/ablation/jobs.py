@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
 from filelock import FileLock, Timeout
 
 from msvcl_core.errors import UserError
@@ -26,14 +27,13 @@ class Board:
     def __init__(self, folder: Path) -> None:
         self._locks, self._failures = folder / "locks", folder / "failures"
 
-    def lock(self, name: str) -> FileLock:
-        return FileLock(self._locks / f"{name}.lock")
-
     def failures(self) -> dict[str, str]:
         files = sorted(self._failures.glob("*.txt"))
         return {file.stem: file.read_text(encoding="utf-8").splitlines()[-1] for file in files}
 
-    def forget_failures(self) -> None:
+    def open(self) -> None:
+        """Raises UserError if the folder cannot be written. Jobs that failed before are tried again."""
+        atomic.write(self._locks / "opened", b"")
         for file in self._failures.glob("*.txt"):
             file.unlink(missing_ok=True)
 
@@ -42,7 +42,7 @@ class Board:
         while waiting := [ready for job in jobs for ready in self._ready(job)]:
             for job in waiting:
                 try:
-                    claim = self.lock(job.name).acquire(blocking=False)
+                    claim = FileLock(self._locks / f"{job.name}.lock").acquire(blocking=False)
                 except Timeout:
                     continue
                 with claim:
@@ -68,7 +68,13 @@ class Board:
         try:
             job.work()
         except Exception as error:  # one cell that diverges must not cost a night of others
-            reason = str(error) if isinstance(error, UserError) else traceback.format_exc()
-            atomic.write(self._failures / f"{job.name}.txt", reason.strip().encode(errors="replace"))
+            atomic.write(self._failures / f"{job.name}.txt", _reason(error).encode(errors="replace"))
             return False
         return True
+
+
+def _reason(error: Exception) -> str:
+    """Its last line is for the user."""
+    if any(isinstance(one, (torch.OutOfMemoryError, MemoryError)) for one in (error, error.__cause__)):
+        return "Too little memory. Use fewer --workers, or smaller batches (--set) with another --out."
+    return str(error) if isinstance(error, UserError) else traceback.format_exc().strip()

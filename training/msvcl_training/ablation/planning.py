@@ -5,7 +5,7 @@ from itertools import combinations
 
 from msvcl_core.errors import UserError
 from msvcl_training.ablation import records
-from msvcl_training.ablation.bench import STYLES, Bench
+from msvcl_training.ablation.bench import TRIAL, Bench
 from msvcl_training.ablation.budget import Estimate, full_steps
 from msvcl_training.ablation.holdout import Holdout
 from msvcl_training.ablation.methods import RECIPES
@@ -17,10 +17,11 @@ from msvcl_training.preset import Preset
 from msvcl_training.samples import Sample, view_pairs
 from msvcl_training.styles.stage import styled_vendors
 from msvcl_training.tasks.masses import is_rated
+from msvcl_training.tasks.stage import unlabelled_stages
 
 
 def make_plan(request: Request, holdout: Holdout, bench: Bench, device_name: str, devices: int) -> GridPlan:
-    run = bench.shared_run(STYLES)
+    run = bench.shared_run(TRIAL)
     training = [breast.sample for breast in run.training]
     images = {
         "train": len(training),
@@ -70,10 +71,16 @@ def saved_plan(request: Request, holdout: Holdout) -> GridPlan:
     return plan
 
 
-def require_styles(request: Request, bench: Bench) -> None:
-    """Without generators these methods would run, and be something other than their name says."""
+def require_data(request: Request, bench: Bench) -> None:
+    run = bench.shared_run(TRIAL)
+    try:
+        unlabelled_stages(run)
+    except UserError as error:
+        lack = str(error).partition(". ")[0]  # its remedy, a parent model, is not for a grid
+        raise UserError(f"{lack}. The seen vendors need labels for all four tasks. Add these.") from error
+    # Without generators these methods would run, and be something other than their names say.
     wanting = list(dict.fromkeys(cell.method for cell in request.cells if cell.recipe.needs_styles))
-    if wanting and len(styled_vendors(bench.shared_run(STYLES))) < 2:
+    if wanting and len(styled_vendors(run)) < 2:
         others = ", ".join(name for name, recipe in RECIPES.items() if not recipe.needs_styles)
         raise UserError(
             f"Two seen vendors with {request.preset.styles.min_images} training images each are needed for "

@@ -82,6 +82,7 @@ class CellResult(Stored):
     plan: str
     cell: Cell
     seconds: float
+    losses: dict[str, dict[str, dict[int, float]]] = {}  # by stage, name and step
     scores: dict[str, Scores]  # by vendor
     validation: Scores  # of the seen vendors' val images: what to choose a recipe by
     examples: dict[str, list[ExampleResult]] = {}

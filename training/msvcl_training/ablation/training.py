@@ -22,6 +22,7 @@ from msvcl_training.ablation.rivals.bigaug import BigAug
 from msvcl_training.ablation.rivals.diversification import DomainDiversification
 from msvcl_training.ablation.rivals.eisnet import EISNet
 from msvcl_training.engine.task import Task
+from msvcl_training.evaluation.history import read_losses
 from msvcl_training.tasks.stage import Finetuning
 
 RIVALS: dict[str, Callable[[Any], Task[Any]]] = {
@@ -68,6 +69,7 @@ def train_cell(bench: Bench, cell: Cell, plan: GridPlan) -> None:
     result = CellResult(
         plan=plan.id,
         cell=cell,
+        losses=read_losses(run.folder.path),
         scores=scoring.by_vendor(held),
         validation=scoring.scores_of(validation),
         examples=examples.results_on(bench.scored, held) if cell.all_tasks else {},

@@ -8,7 +8,7 @@ import torch
 
 from msvcl_core.analysis.device import fast_precision
 from msvcl_core.analysis.weights import Weights, build_networks
-from msvcl_training.ablation.bench import Bench
+from msvcl_training.ablation.bench import TRIAL, Bench
 from msvcl_training.ablation.methods import RECIPES
 from msvcl_training.ablation.records import Timing
 from msvcl_training.augment.source import PatchSource
@@ -31,7 +31,7 @@ class TrialFolder(RunFolder):
     """Measures a stage instead of training it."""
 
     def __init__(self, bench: Bench, plan: Plan) -> None:
-        super().__init__(bench.path("trial"), plan, (), bench.device)
+        super().__init__(bench.path(TRIAL) / "timing", plan, (), bench.device)
         self.step: dict[str, float] = {}
         self.setup: dict[str, float] = {}
         self._weights: dict[str, Weights] = {}

@@ -21,12 +21,13 @@ from msvcl_training.ablation.budget import Estimate
 from msvcl_training.ablation.cells import Cell
 from msvcl_training.ablation.holdout import Holdout
 from msvcl_training.ablation.jobs import Board, Job
-from msvcl_training.ablation.planning import make_plan, require_styles, saved_plan
+from msvcl_training.ablation.planning import make_plan, require_data, saved_plan
 from msvcl_training.ablation.records import EXAMPLES_FILE, PLAN_FILE, GridPlan
 from msvcl_training.ablation.request import Request
 from msvcl_training.ablation.training import train_cell
 from msvcl_training.engine import atomic
 from msvcl_training.engine.cache import PictureCache
+from msvcl_training.pretrain.stage import imagenet_weights
 from msvcl_training.tasks import skin_line
 
 IMAGES_PER_JOB = 100
@@ -67,6 +68,8 @@ class Worker:
         assert architecture is not None
         if (out / PLAN_FILE).exists():
             saved_plan(self.request, holdout)  # fails now, not after the decoding
+        if any(cell.recipe.start.weights == "imagenet" for cell in self.request.cells):
+            imagenet_weights(architecture.detector.backbone.name)  # and not once for each cell
 
         def decode(first: int) -> None:
             PictureCache(samples[first : first + IMAGES_PER_JOB], cache, architecture.pixel_mm, self.device)
@@ -74,7 +77,7 @@ class Worker:
         firsts = range(0, len(samples), IMAGES_PER_JOB)
         self._require([_marked(cache / "jobs" / f"images-{n}", partial(decode, n)) for n in firsts])
         bench = Bench(out, holdout, preset, architecture, self.device)
-        require_styles(self.request, bench)
+        require_data(self.request, bench)
         networks = (architecture.detector, architecture.masses, architecture.density, preset.pretrain)
         both = {*(network.pixel_mm for network in networks), landmarks.PIXEL_MM}
         banks = {

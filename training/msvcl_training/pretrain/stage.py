@@ -60,18 +60,18 @@ def _before_pretraining(run: Run) -> Weights:
     if run.parent:
         weights = run.parent.weights("detector").items()
         return {key.removeprefix("backbone."): value for key, value in weights if key.startswith("backbone.")}
-    return _imagenet(run.architecture.detector.backbone.name) if run.preset.start == "imagenet" else {}
+    return imagenet_weights(run.architecture.detector.backbone.name) if run.preset.start == "imagenet" else {}
 
 
 @cache
-def _imagenet(name: str) -> Weights:
+def imagenet_weights(name: str) -> Weights:
     try:
         with torch.random.fork_rng(devices=[]):  # whether this is cached must not change what follows
             return Backbone(BackboneSettings(name=name), imagenet=True).state_dict()
     except (OSError, RuntimeError) as error:
         raise UserError(
-            f"The ImageNet weights of {name} cannot be fetched ({error}). Connect to the internet once, "
-            "or use --preset site, which needs no download."
+            f"The ImageNet weights of {name} cannot be fetched ({error}). Connect to the internet once. "
+            "Retraining with --preset site needs no download."
         ) from error
 
 
