@@ -54,7 +54,7 @@ class Recipe:
         for stage in () if self.augmented else WITH_BACKBONE:
             schedule = getattr(preset, stage)
             scale = 1 if self.rival == "bigaug" else schedule.augment.scale  # BigAug has its own
-            plain = Augmentation(flip=schedule.augment.flip, scale=scale)
+            plain = Augmentation(flip=schedule.augment.flip, scale=scale, stretch=1, tone=0, restyle=0)
             changes[stage] = schedule.model_copy(update={"augment": plain})
         return preset.model_copy(update=changes)
 

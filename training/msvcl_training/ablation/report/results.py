@@ -65,7 +65,8 @@ class Results:
             [run.scores[vendor].get(measure.task, {}).get(measure.figure) for vendor in vendors]
             for run in self.runs(method, percent)
         ]
-        return 100 * np.array([row for row in rows if None not in row], float).reshape(-1, len(vendors))
+        shares = np.array([row for row in rows if None not in row], float)
+        return np.reshape(100 * shares, (-1, len(vendors)))
 
 
 class SeedNoise(NamedTuple):
