@@ -113,6 +113,7 @@ def _preview_first_exam(station: Workstation, style: str, alpha: float) -> None:
 
 def _take_screenshot(window: MainWindow, file: Path) -> int:
     station, loop, timer = window.station, QEventLoop(), QTimer(interval=200)
+    station.settings.two_monitors = False
     window.resize(*map(px, SCREENSHOT_PX))
     window.show()
     timer.timeout.connect(lambda: loop.quit() if station.settled else None)

@@ -1,5 +1,6 @@
 """What the window remembers between runs."""
 
+import os
 from pathlib import Path
 
 from pydantic import ConfigDict
@@ -14,7 +15,7 @@ RECENT_FOLDERS = 8
 class Settings(Stored):
     model_config = ConfigDict(frozen=False, validate_assignment=True)
 
-    reader: str = ""
+    reader: str = os.environ.get("USER") or os.environ.get("USERNAME", "")
     hide_identity: bool = False
     hold_back_marks: bool = False
     analyse_in_background: bool = True

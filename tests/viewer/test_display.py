@@ -151,6 +151,7 @@ def test_window_level_invert_and_stored_windows(unaided, tmp_path):
     start = unaided.at(*tissue)
     unaided.drag(start, start + QPoint(0, -60), Qt.MouseButton.RightButton)
     assert unaided.grey_at(*tissue) == 125
+    assert "C 1638  W 4095" in unaided.caption("LCC")
     unaided.options("Stored windows")["B"].trigger()
     assert unaided.grey_at(*tissue) == 128
     unaided.press("G", "I")

@@ -37,7 +37,7 @@ def test_a_cards_buttons_do_the_same(reading):
 
 @pytest.mark.parametrize("kind", Kind)
 def test_the_reader_draws_any_kind_of_finding_and_can_remove_it(reading, kind):
-    reading.options("Draw a")[kind.capitalize()].trigger()
+    reading.options("Draw a kind")[kind.capitalize()].trigger()
     reading.drag(reading.at("RCC", 260, 240), reading.at("RCC", 200, 200))
     drawn = reading.session.selected
     assert (drawn.number, drawn.kind, drawn.verdict, drawn.score) == (3, kind, Verdict.CONFIRMED, None)
@@ -85,6 +85,18 @@ def test_relinking_frees_the_former_partner_and_stays_within_one_breast(reading)
     reading.press("1", "V", "Shift+D", "L")
     assert reading.session.images[reading.session.selected.marks[0].image].label == "RMLO"
     assert "No mark in this breast's other view" in reading.notice
+
+
+def test_an_unlinked_end_keeps_only_what_the_model_said_of_it(reading):
+    reading.press("J", "J", "1", "D")
+    reading.drag(reading.at("LCC", 30, 290), reading.at("LCC", 60, 320))
+    reading.options("Link with")["Finding 2 in LMLO"].trigger()
+    assert reading.session.selected.score == 0.6
+    reading.press("U")
+    assert [(each.score, bool(each.rating)) for each in reading.session.lesions[1:]] == [
+        (0.6, True),
+        (None, False),
+    ]
 
 
 def test_rerating_keeps_the_models_suggestion_beside_the_readers(reading):

@@ -140,9 +140,9 @@ def test_the_reader_is_asked_for_a_missing_side_and_the_answer_is_kept(rooms, tm
     dialog = QApplication.activeModalWidget()
     room.click("L", dialog)
     room.click("Set", dialog)
-    assert room.hung() == [None, "LCC", None, None]
+    assert room.hung() == ["LCC"]
     assert not room.window.attention.isVisible()
-    assert rooms(tmp_path).open(tmp_path / "exam").hung() == [None, "LCC", None, None]
+    assert rooms(tmp_path).open(tmp_path / "exam").hung() == ["LCC"]
 
 
 def test_two_monitors_take_one_column_each_at_one_scale(reading):

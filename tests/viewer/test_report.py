@@ -38,6 +38,7 @@ def test_the_draft_holds_the_confirmed_findings_only(reading):
 
 
 def test_signing_needs_the_readers_own_choices(reading):
+    reading.station.configure(reader="")
     reading.press("Return", "Ctrl+Return")
     assert reading.notice == "Before signing, give an assessment, a density, a recommendation, your name."
 

@@ -1,5 +1,7 @@
 import os
 from hashlib import sha256
+from pathlib import Path
+from threading import Event
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
@@ -67,12 +69,20 @@ def test_the_next_exam_is_decoded_ahead_and_the_last_is_let_go(room, folder):
     assert [bool(gallery.picture(image)) for image in images] == [False, True, True, False]
 
 
-def test_the_list_fills_while_it_is_scanned(unaided, folder, monkeypatch):
+def test_the_list_fills_and_an_exam_opens_while_the_rest_is_scanned(unaided, folder, monkeypatch):
+    slow_disk, read = Event(), headers.read_entry
+
+    def read_slowly(name):
+        assert Path(name).parent.name != "3" or slow_disk.wait(60)
+        return read(name)
+
     monkeypatch.setattr("msvcl_app.station.intake.BATCH_SECONDS", 0)
-    counts = []
-    unaided.station.events.worklist.connect(lambda: counts.append(len(unaided.window.worklist.exams.rows)))
-    unaided.open(folder)
-    assert sorted(set(counts)) == [0, 1, 2, 3, 4]
+    monkeypatch.setattr(headers, "read_entry", read_slowly)
+    unaided.station.open_paths([folder])
+    unaided.wait(lambda: patients(unaided) == "21")
+    assert unaided.session
+    slow_disk.set()
+    unaided.wait(lambda: patients(unaided) == "3214")
 
 
 def test_two_patients_in_one_dropped_folder_give_two_exams(unaided, tmp_path):
@@ -92,6 +102,30 @@ def test_received_exams_join_the_list_without_taking_the_screen(reading, tmp_pat
     store.close()
     reading.wait(lambda: patients(reading) == "12")
     assert reading.session.exam.identity.patient_id == "1"
+
+
+def test_the_next_cd_at_the_same_path_never_shows_under_the_last_patients_name(unaided, tmp_path):
+    unaided.open(write_exam(tmp_path / "cd", patient="1")).open(write_exam(tmp_path / "cd", patient="2"))
+    assert patients(unaided) == "2"
+    assert unaided.session.exam.identity.patient_id == "2"
+
+
+def test_an_image_that_arrives_late_leaves_the_typing_alone_and_reopens_a_signed_exam(unaided, tmp_path):
+    def receive(name):
+        unaided.station.store.headers.add_received(
+            scan([save(view(name), tmp_path / "exam" / f"{name}.dcm")])
+        )
+        unaided.wait(lambda: name in unaided.hung())
+        unaided.settle()
+
+    unaided.station.configure(reader="AB")
+    unaided.open(write_exam(tmp_path / "exam", ["RCC", "LCC"])).press("Return", "1", "A")
+    receive("RMLO")
+    assert unaided.window.report.recommendation.hasFocus()
+    unaided.press("Ctrl+Return")
+    receive("LMLO")
+    assert "The signed report does not cover LMLO" in unaided.words(unaided.window.attention)
+    assert unaided.window.worklist.exams.cells(0)[1].endswith("New images")
 
 
 def test_a_second_listing_reads_only_the_files_that_changed(folder, monkeypatch):

@@ -56,6 +56,10 @@ class Hanger:
         self.single = exam.readable[0]
         self._turns: dict[tuple[bool, Side | None, View | None], int] = defaultdict(int)
 
+    @property
+    def opening(self) -> Hanging:
+        return Hanging.SINGLE if len(self.exam.readable) == 1 else self.offered()[0]
+
     def slots(self, hanging: Hanging) -> list[list[Slot]]:
         if hanging is Hanging.SINGLE:
             image = self.single

@@ -9,7 +9,7 @@ from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.image import Side
 
 GAP_PX = 1
-GUTTER_LINES = 9.5  # the width of the text column, in line heights
+GUTTER_LINES = 10.5  # the width of the text column, in line heights
 TOP_LINES, BOTTOM_LINES = 2.9, 3.5
 
 
@@ -30,7 +30,7 @@ class Pane:
     picture: Box
     caption: Box  # whose image and which view
     notes: Box  # what the analysis says, and who made the image
-    gutter: bool  # the text is beside the picture, not above and below it
+    gutter: bool  # the text shares one column beside the picture, and is not above and below it
     wall_is_left: bool
     centred: bool
 
@@ -62,8 +62,7 @@ def _beside(box: Box, line_px: int, wall_is_left: bool) -> tuple[Box, Box, Box]:
     edge = box.x1 - width if wall_is_left else box.x0 + width
     left, right = box._replace(x1=edge), box._replace(x0=edge)
     picture, text = (left, right) if wall_is_left else (right, left)
-    middle = round(box.y0 + 0.42 * box.height)
-    return picture, text._replace(y1=middle), text._replace(y0=middle)
+    return picture, text, text
 
 
 def _around(box: Box, line_px: int) -> tuple[Box, Box, Box]:

@@ -12,6 +12,7 @@ from msvcl_app.display.picture import Picture, turned
 from msvcl_app.display.placement import Placement, corners, grown, holds, overlap
 from msvcl_core.exam.findings import Restyled
 from msvcl_core.exam.geometry import Box
+from msvcl_core.pixels import Pixels, Window
 
 OVERSCAN = 0.4  # of the pane, on each side: a pan then only moves a slice
 
@@ -22,6 +23,14 @@ class Tone:
     brighter: float = 0.0
     harder: float = 0.0
     inverted: bool = False
+
+    def window_in(self, pixels: Pixels) -> Window:
+        stored = next((window for window in pixels.windows if window.name == self.window), pixels.windows[0])
+        return pixels.dragged(stored, self.brighter, self.harder) if self.dragged else stored
+
+    @property
+    def dragged(self) -> bool:
+        return bool(self.brighter or self.harder)
 
 
 class Blend(NamedTuple):
@@ -121,9 +130,7 @@ def _resample(placement: Placement, wanted: Box, hurry: bool, coarser: bool) -> 
 
 def _lookup_table(picture: Picture, tone: Tone) -> MatLike:
     pixels = picture.pixels
-    stored = next((window for window in pixels.windows if window.name == tone.window), pixels.windows[0])
-    window = pixels.dragged(stored, tone.brighter, tone.harder) if tone.brighter or tone.harder else stored
-    greys = (pixels.lut(window, tone.inverted) * 255 + 0.5).astype(np.uint8)
+    greys = (pixels.lut(tone.window_in(pixels), tone.inverted) * 255 + 0.5).astype(np.uint8)
     # OpenCV wants an entry for every value of the type, and enlarging can overshoot the last one in use.
     table = np.full(256**pixels.values.itemsize, greys[-1])
     table[: len(greys)] = greys

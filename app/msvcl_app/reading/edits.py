@@ -2,12 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
-from msvcl_app.reading.lesions import free_numbers
+from msvcl_app.reading.lesions import proposal_of
 from msvcl_app.reading.values import Lesion, Mark, Reading, Verdict
 from msvcl_core.errors import UserError
+from msvcl_core.exam.findings import ExamResult, Rating
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.image import ImageInfo, View
+
+
+class Context(NamedTuple):
+    result: ExamResult | None
+    free_number: int
 
 
 def put(reading: Reading, lesion: Lesion) -> Reading:
@@ -31,7 +38,7 @@ def can_link(first: Mark, second: Mark, images: Mapping[str, ImageInfo]) -> bool
 
 
 def link(
-    reading: Reading, kept: Lesion, joined: Lesion, ends: tuple[Mark, Mark], listed: list[Lesion]
+    reading: Reading, kept: Lesion, joined: Lesion, ends: tuple[Mark, Mark], context: Context
 ) -> Reading:
     """Make one lesion of a mark of `kept` and a mark of `joined`. Former partners stay, on their own."""
     if kept.kind is not joined.kind:
@@ -39,27 +46,37 @@ def link(
             f"One is marked as {kept.kind} and the other as {joined.kind}. Make them alike first."
         )
     reading = remove(reading, joined)
-    numbers = free_numbers(listed)
-    for lesion, end in zip((kept, joined), ends, strict=True):
+    halves = []
+    for lesion, end, number in zip((kept, joined), ends, (context.free_number, joined.number), strict=True):
+        halves.append(_alone(lesion, end, context))
         for partner in set(lesion.marks) - {end}:
-            number = joined.number if lesion is joined else next(numbers)
-            reading = put(reading, replace(lesion, number=number, marks=(partner,)))
-    ratings = [lesion.rating for lesion in (kept, joined) if lesion.rating]
-    scores = [lesion.score for lesion in (kept, joined) if lesion.score is not None]
+            reading = put(reading, replace(_alone(lesion, partner, context), number=number))
     merged = replace(
         kept,
         marks=ends,
         verdict=Verdict.CONFIRMED,
         category=kept.category or joined.category,
-        rating=max(ratings, key=lambda rating: rating.malignancy, default=None),
-        score=max(scores, default=None),
+        rating=max(
+            (half.rating for half in halves if half.rating),
+            key=lambda rating: rating.malignancy,
+            default=None,
+        ),
+        score=max((half.score for half in halves if half.score is not None), default=None),
     )
     return put(reading, merged)
 
 
-def unlink(reading: Reading, lesion: Lesion, listed: list[Lesion]) -> Reading:
+def unlink(reading: Reading, lesion: Lesion, context: Context) -> Reading:
     if len(lesion.marks) < 2:
         raise UserError(f"Finding {lesion.number} is marked in one view only, so there is nothing to unlink.")
-    first, second = lesion.marks
-    reading = put(reading, replace(lesion, marks=(first,)))
-    return put(reading, replace(lesion, number=next(free_numbers(listed)), marks=(second,)))
+    first, second = (_alone(lesion, mark, context) for mark in lesion.marks)
+    return put(put(reading, first), replace(second, number=context.free_number))
+
+
+def _alone(lesion: Lesion, mark: Mark, context: Context) -> Lesion:
+    """One end of a lesion, with only what the model said of that end."""
+    if len(lesion.marks) == 1:
+        return lesion
+    if mass := proposal_of(mark, context.result):
+        return replace(lesion, marks=(mark,), score=mass.score, rating=Rating(mass.birads, mass.malignancy))
+    return replace(lesion, marks=(mark,), score=lesion.score if mark.proposed else None, rating=None)

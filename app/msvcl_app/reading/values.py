@@ -42,6 +42,7 @@ class ReadingState(StrEnum):
     STARTED = "started"
     SIGNED = "signed"
     AMENDING = "amending"
+    NEW_IMAGES = "new images"  # in the worklist: signed, but without some of the images that it has now
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,7 @@ class Signature:
     stamp: Stamp
     marks_seen: bool
     model: ModelId | None
+    images: frozenset[str]
     report: str
     lesions: tuple[Lesion, ...]
     conclusion: Conclusion

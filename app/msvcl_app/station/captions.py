@@ -71,7 +71,7 @@ def notes(session: Session, pane: Pane, manifest: Manifest | None, labels: list[
         *([] if pane.slot.prior else _analysis(session, image)),
         *_style(session, image, manifest),
         Run(f"{zoom}, {view.tile[1]}" if view.tile else zoom, Role.QUIET),
-        *(Run(text, Role.QUIET) for text in origin),
+        *(Run(text, Role.QUIET) for text in (*_window(session, pane), *origin)),
     ]
 
 
@@ -114,6 +114,17 @@ def _analysis(session: Session, image: ImageInfo) -> list[Run]:
         sum(bool(lesion.mark_in(image.uid)) for lesion in session.standing) if session.marks_hidden else 0
     )
     return [Run(text, Role.PLAIN, outcome), *([Run(f"{hidden} HIDDEN", Role.BADGE)] if hidden else [])]
+
+
+def _window(session: Session, pane: Pane) -> list[str]:
+    """Nothing while the image has the window that it opened with."""
+    if (picture := session.view.picture(pane)) is None:
+        return []
+    tone = session.view.tone(picture.info)
+    window = tone.window_in(picture.pixels)
+    if tone.dragged:
+        return [f"C {window.centre:.0f}  W {window.width:.0f}"]
+    return [] if window is picture.pixels.windows[0] else [window.name]
 
 
 def _style(session: Session, image: ImageInfo, manifest: Manifest | None) -> list[Run]:

@@ -39,7 +39,7 @@ class Editor:
     def draw(self, image: ImageInfo, box: Box, kind: Kind) -> None:
         self.require_editable()
         self._session.marks_hidden = False
-        number = next(free_numbers(self._session.lesions))
+        number = self._context().free_number
         self._put(Lesion(number=number, marks=(Mark(image.uid, self._inside(image, box)),), kind=kind))
 
     def resize(self, image: ImageInfo, box: Box) -> None:
@@ -67,13 +67,13 @@ class Editor:
         session, lesion = self._session, self.selected()
         if (other, ends) not in self.partners():
             raise UserError("A link joins a CC mark and an MLO mark of one breast.")
-        reading = edits.link(session.reading, lesion, other, ends, session.lesions)
+        reading = edits.link(session.reading, lesion, other, ends, self._context())
         linked = next(each for each in reading.lesions if each.number == lesion.number)
         self._commit(edits.put(reading, replace(linked, reviewed=session.stamp())), lesion.number)
 
     def unlink(self) -> None:
         lesion = self.selected()
-        self._commit(edits.unlink(self._session.reading, lesion, self._session.lesions), lesion.number)
+        self._commit(edits.unlink(self._session.reading, lesion, self._context()), lesion.number)
 
     def ask_rating(self) -> None:
         lesion = self.selected()
@@ -108,6 +108,9 @@ class Editor:
         if self._session.selected is None:
             raise UserError("Select a finding first.")
         return self._session.selected
+
+    def _context(self) -> edits.Context:
+        return edits.Context(self._session.result, next(free_numbers(self._session.lesions)))
 
     def _inside(self, image: ImageInfo, box: Box) -> Box:
         if self._session.images.get(image.uid) != image:

@@ -1,8 +1,9 @@
 """Finds exams in the background: in what the reader opens, and among what a PACS has sent."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
+from itertools import chain
 from pathlib import Path
 from time import monotonic
 
@@ -28,23 +29,33 @@ class Intake:
     def scan(
         self, paths: Iterable[Path], found: Callable[[list[Entry]], None], finished: Callable[[], None]
     ) -> None:
-        """`found` gets each batch, so that a long list fills as it is read."""
+        """`found` gets all that has been read since its last call, so a long list fills as it is read."""
         ticket = object()
         self._scans.add(ticket)
+        entries: deque[Entry] = deque()
 
-        def deliver(batch: list[Entry]) -> None:
-            if ticket in self._scans:
-                found(batch)
+        def deliver() -> None:
+            if ticket in self._scans and entries:
+                found([entries.popleft() for _ in range(len(entries))])
 
         def read() -> None:
-            for batch in self._batches(paths, ticket):
-                self._mailbox.post(partial(deliver, batch))
+            due = monotonic() + BATCH_SECONDS
+            for entry in chain.from_iterable(map(self._headers.scan, paths)):
+                if ticket not in self._scans:
+                    return
+                entries.append(entry)
+                if monotonic() > due:
+                    self._mailbox.post(deliver)
+                    due = monotonic() + BATCH_SECONDS
 
         def finish(job: Future[None]) -> None:
-            if ticket in self._scans:
-                self._scans.remove(ticket)
-                finished()
+            try:
+                deliver()
                 job.result()
+            finally:
+                if ticket in self._scans:
+                    self._scans.remove(ticket)
+                    finished()
 
         self._thread.submit(read).add_done_callback(lambda job: self._mailbox.post(lambda: finish(job)))
 
@@ -59,16 +70,3 @@ class Intake:
     def close(self) -> None:
         self.stop()
         self._thread.shutdown(cancel_futures=True)
-
-    def _batches(self, paths: Iterable[Path], ticket: object) -> Iterator[list[Entry]]:
-        batch: list[Entry] = []
-        due = monotonic() + BATCH_SECONDS
-        for path in paths:
-            for entry in self._headers.scan(path):
-                if ticket not in self._scans:
-                    return
-                batch.append(entry)
-                if monotonic() > due:
-                    yield batch
-                    batch, due = [], monotonic() + BATCH_SECONDS
-        yield batch

@@ -72,6 +72,13 @@ class Session:
         reading = self.reading.seen and self.reading.state is not ReadingState.SIGNED
         return [image for image in self.unseen if image not in hung] if reading else []
 
+    @property
+    def unsigned(self) -> list[ImageInfo]:
+        """The images that a signed report does not cover, because they came later."""
+        if self.reading.state is not ReadingState.SIGNED:
+            return []
+        return [image for uid, image in self.images.items() if uid not in self.reading.signatures[-1].images]
+
     def outcome(self, image: ImageInfo | None = None) -> Outcome:
         """Of one image, or of the exam."""
         if self.running or self.result is None:

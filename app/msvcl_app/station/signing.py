@@ -27,7 +27,7 @@ def assess(session: Session, assessment: Category) -> None:
 
 
 def draft(session: Session) -> str:
-    return report.draft_findings(session.reading, session.images, session.shown_result)
+    return report.draft_findings(session.reading, session.images, session.result)
 
 
 def reword(session: Session, text: str | None) -> None:
@@ -46,7 +46,7 @@ def text_is_stale(session: Session) -> bool:
 
 def report_text(session: Session) -> str:
     patient = Patient.of(session.exam.images[0], session.settings.hide_identity)
-    return report.full_text(session.reading, patient, session.images, session.shown_result)
+    return report.full_text(session.reading, patient, session.images, session.result)
 
 
 def require_complete(session: Session) -> None:
@@ -94,7 +94,8 @@ def sign(session: Session) -> None:
         stamp=session.stamp(),
         marks_seen=reading.marks_seen,
         model=reading.model,
-        report=report.body(reading, session.images, session.shown_result),
+        images=frozenset(session.images),
+        report=report.body(reading, session.images, session.result),
         lesions=reading.lesions,
         conclusion=reading.conclusion,
     )

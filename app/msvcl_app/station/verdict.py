@@ -31,7 +31,7 @@ def trouble(session: Session, model_problem: str | None) -> str:
     for found in session.result.images if session.result and not session.running else ():
         if found.reason and found.uid in session.images:
             labels[found.reason].append(session.images[found.uid].label)
-    lines = [f"{', '.join(names)}: {reason}" for reason, names in labels.items()]
+    lines = [f"{', '.join(dict.fromkeys(names))}: {reason}" for reason, names in labels.items()]
     return "\n".join(
         lines if len(lines) <= 3 else [*lines[:2], f"And {counted(len(lines) - 2, 'more reason')}."]
     )

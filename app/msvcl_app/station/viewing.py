@@ -29,7 +29,7 @@ class Viewing:
         self._gallery, self._settings, self._events = gallery, settings, events
         self.screens = screens
         self.hanger = Hanger(exam)
-        self.hanging = self.hanger.offered()[0]
+        self.hanging = self.hanger.opening
         self.inverted = False
         self.tile: tuple[int, str] | None = None  # its number and caption, in the full-resolution steps
         self._active = 0

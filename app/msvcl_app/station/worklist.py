@@ -48,6 +48,7 @@ class Worklist:
             events,
         )
         self._images: dict[ExamKey, dict[Path, ImageInfo]] = defaultdict(dict)
+        self._exam_of: dict[Path, ExamKey] = {}
         self._other_files: dict[Path, ImageResult] = {}
         self.by_key: dict[ExamKey, Row] = {}
         self.rows: list[Row] = []  # those that match the search, in order
@@ -64,19 +65,27 @@ class Worklist:
         return self._settings.sort_by_score and not self._settings.hold_back_marks
 
     def add(self, entries: Iterable[Entry]) -> set[ExamKey]:
+        """Returns the exams that changed. A path holds one image, and the next CD may reuse it."""
         keys = set()
         for entry in entries:
+            self._other_files.pop(entry.path, None)
+            if former := self._exam_of.pop(entry.path, None):
+                del self._images[former][entry.path]
+                keys.add(former)
             if isinstance(entry, ImageResult):
                 self._other_files[entry.path] = entry
             else:
-                self._other_files.pop(entry.path, None)
-                self._images[entry.patient, entry.study][entry.path] = entry
-                keys.add((entry.patient, entry.study))
+                self._exam_of[entry.path] = key = entry.patient, entry.study
+                self._images[key][entry.path] = entry
+                keys.add(key)
+        for key in [key for key in keys if not self._images[key]]:
+            self.by_key.pop(key, None)
+            keys.remove(key)
         for key in keys:
             (exam,) = group_exams(self._store.readings.placed(key, list(self._images[key].values())))
             exam = _with_distinct_uids(exam)
             summary = self._store.results.summary(exam, self._model_version)
-            self.by_key[key] = Row(exam, self._store.readings.state(key), summary)
+            self.by_key[key] = Row(exam, self._store.readings.state(exam), summary)
         self.arrange()
         return keys
 
@@ -85,6 +94,7 @@ class Worklist:
 
     def clear(self) -> None:
         self._images.clear()
+        self._exam_of.clear()
         self._other_files.clear()
         self.by_key.clear()
         self.arrange()
@@ -93,8 +103,8 @@ class Worklist:
         self.search = text
         self.arrange()
 
-    def set_state(self, key: ExamKey, state: ReadingState) -> None:
-        if (row := self.by_key.get(key)) and row.state is not state:
+    def reload_state(self, key: ExamKey) -> None:
+        if (row := self.by_key.get(key)) and row.state is not (state := self._store.readings.state(row.exam)):
             row.state = state
             self.arrange()
 

@@ -103,6 +103,8 @@ class Workstation:
             self.analysis.advance()
 
     def open_exam(self, key: ExamKey) -> None:
+        if key not in self.worklist.by_key:
+            raise UserError("That exam's files have been replaced.")
         exam = self.worklist.by_key[key].exam
         if self.session and self.session.exam == exam:
             return
@@ -120,9 +122,8 @@ class Workstation:
 
     def clear(self) -> None:
         self.intake.stop()
-        self.session = self.editor = None
         self.worklist.clear()
-        self.events.opened.emit()
+        self._close_exam()
 
     def priors(self) -> list[tuple[Exam, Match]]:
         return (
@@ -165,13 +166,19 @@ class Workstation:
 
     def _add(self, entries: list[Entry]) -> set[ExamKey]:
         keys = self.worklist.add(entries)
-        if self.session and self.session.exam.key in keys:  # it may have gained images
+        if self.session and self.session.exam.key not in self.worklist.by_key:
+            self._close_exam()
+        elif self.session and self.session.exam.key in keys:  # it may have gained images
             self.open_exam(self.session.exam.key)
         return keys
 
+    def _close_exam(self) -> None:
+        self.session = self.editor = None
+        self.events.opened.emit()
+
     def _note_state(self) -> None:
         if self.session:
-            self.worklist.set_state(self.session.exam.key, self.session.reading.state)
+            self.worklist.reload_state(self.session.exam.key)
 
     def _upcoming(self) -> Exam | None:
         rows = self.worklist.following(self.session.exam.key) if self.session else []
@@ -195,5 +202,7 @@ class Workstation:
         images += [image for hanging in WITH_PRIOR for image in view.hanger.images(hanging)]
         if upcoming:
             hanger = Hanger(upcoming)
-            images += hanger.images(hanger.offered()[0])
-        self.gallery.want([(image, view.frame(image)) for image in images])
+            images += hanger.images(hanger.opening)
+        keys = [(image, view.frame(image)) for image in images]
+        slices = [(image, frame + by) for image, frame in keys[: len(view.filled)] for by in (1, -1, 2, -2)]
+        self.gallery.want(keys + [(image, frame) for image, frame in slices if 0 <= frame < image.frames])

@@ -20,7 +20,8 @@ CREATE TABLE IF NOT EXISTS received (id INTEGER PRIMARY KEY AUTOINCREMENT, path 
 CREATE TABLE IF NOT EXISTS results (
     exam TEXT, model TEXT, images TEXT, files TEXT, outcome TEXT, score REAL, result TEXT,
     PRIMARY KEY (exam, model, images));
-CREATE TABLE IF NOT EXISTS readings (exam TEXT PRIMARY KEY, state TEXT, reading TEXT, images TEXT);
+CREATE TABLE IF NOT EXISTS readings (
+    exam TEXT PRIMARY KEY, state TEXT, signed TEXT, reading TEXT, images TEXT);
 CREATE TABLE IF NOT EXISTS positions (exam TEXT, uid TEXT, side TEXT, view TEXT, PRIMARY KEY (exam, uid));
 PRAGMA user_version = {FORMAT};
 COMMIT;

@@ -24,7 +24,7 @@ from msvcl_app.station.session import Session
 from msvcl_app.station.workstation import Workstation
 from msvcl_app.window import overlay
 from msvcl_app.window.drawing import draw_frame, pen, point, rect
-from msvcl_app.window.lettering import draw_runs, line_px
+from msvcl_app.window.lettering import draw_text, line_px
 from msvcl_app.window.pointer import Gesture, Tool, Tools, grip
 from msvcl_app.window.theme import colour, font, px
 from msvcl_core.exam.geometry import Box, Point
@@ -99,10 +99,8 @@ class Canvas(QWidget):
             painter.drawText(rect(grown(pane.picture, -px(16))), flags, captions.gap_text(session, pane))
         painter.restore()
         active = pane is session.view.active and len(session.view.filled) > 1
-        draw_runs(painter, pane, pane.caption, captions.caption(session, pane), active)
-        draw_runs(
-            painter, pane, pane.notes, captions.notes(session, pane, self._station.analysis.manifest, labels)
-        )
+        notes = captions.notes(session, pane, self._station.analysis.manifest, labels)
+        draw_text(painter, pane, captions.caption(session, pane), notes, active)
         x0, y0, x1, y1 = pane.box
         for edge in (Box(x1, y0, x1 + 1, y1), Box(x0, y1, x1, y1 + 1)):
             painter.fillRect(rect(edge), colour("panel"))

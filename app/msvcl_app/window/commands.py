@@ -96,10 +96,10 @@ class Commands:
         return self.add(menu, text, toggle, keys, symbol=symbol, checked=value, needs_exam=False)
 
     def add_list(
-        self, menu: QMenu, title: str, options: Callable[[], Iterable[Option]], none: str = ""
+        self, menu: QMenu | None, title: str, options: Callable[[], Iterable[Option]], none: str = ""
     ) -> QMenu:
-        """`none` says why it is empty."""
-        made = self.lists[title.replace("&", "")] = menu.addMenu(title)
+        """Without a `menu` it only pops up. `none` says why it is empty."""
+        made = self.lists[title.replace("&", "")] = menu.addMenu(title) if menu else QMenu(title, self._bar)
 
         def fill() -> None:
             made.clear()

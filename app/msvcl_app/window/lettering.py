@@ -1,6 +1,7 @@
 """Sets a pane's runs of text in the areas kept for them."""
 
 from functools import lru_cache
+from itertools import accumulate, pairwise
 
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPixmap
@@ -8,7 +9,6 @@ from PySide6.QtGui import QFontMetrics, QPainter, QPixmap
 from msvcl_app.display.layout import Pane
 from msvcl_app.station.captions import Role, Run
 from msvcl_app.window.theme import colour, font, outcome_icon, px
-from msvcl_core.exam.geometry import Box
 
 _INKS = {
     Role.TITLE: "text",
@@ -32,43 +32,37 @@ def ink_of(role: Role) -> str:
     return _INKS[role]
 
 
-def draw_runs(painter: QPainter, pane: Pane, area: Box, runs: list[Run], active: bool = False) -> None:
-    size = int(area.width), int(area.height)
-    if runs and min(size) > 0:
-        ratio = painter.device().devicePixelRatioF()
-        to_foot = pane.gutter and area is pane.notes
-        block = _block(tuple(runs), size, ratio, pane.gutter, pane.wall_is_left, to_foot, active)
-        painter.drawPixmap(QPointF(area.x0, area.y0), block)
+def draw_text(painter: QPainter, pane: Pane, caption: list[Run], notes: list[Run], active: bool) -> None:
+    ratio, y = painter.device().devicePixelRatioF(), pane.caption.y0
+    for runs, area in ((caption, pane.caption), (notes, pane.notes)):
+        room = int(area.width), int(area.y1 - max(y, area.y0)) - px(6 * pane.gutter)
+        if runs and min(room) > 0:
+            block = _block(tuple(runs), room, ratio, pane.gutter, pane.wall_is_left, active)
+            height = block.deviceIndependentSize().height()
+            at_foot = pane.gutter and runs is notes
+            top = area.y1 - height - px(5) if at_foot else area.y0 + px(5 if pane.gutter else 2)
+            painter.drawPixmap(QPointF(area.x0, round(top)), block)
+            y = top + height
 
 
 @lru_cache(maxsize=24)
 def _block(
-    runs: tuple[Run, ...],
-    size: tuple[int, int],
-    ratio: float,
-    stacked: bool,
-    to_right: bool,
-    to_foot: bool,
-    active: bool,
+    runs: tuple[Run, ...], room: tuple[int, int], ratio: float, stacked: bool, to_right: bool, active: bool
 ) -> QPixmap:
     """Text is slow to draw and rarely changes, so each block is kept as a picture."""
-    (width, height), margin = size, px(8)
+    (width, height), margin = room, px(8)
     lines = _lines(runs, width - 2 * margin, stacked)
-    used = sum(max(box.height() for _, box in line) for line in lines)
-    y = max(px(2), height - used - px(6)) if to_foot else px(6) if stacked else px(3)
-    pixmap = QPixmap(round(width * ratio), round(height * ratio))
+    tops = list(accumulate((max(box.height() for _, box in line) for line in lines), initial=0))
+    used = max((top for top in tops[1:] if top <= height), default=height)
+    pixmap = QPixmap(round(width * ratio), round(used * ratio))
     pixmap.setDevicePixelRatio(ratio)
     pixmap.fill(Qt.GlobalColor.black)
     with QPainter(pixmap) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for line in lines:
-            tallest = max(box.height() for _, box in line)
-            if y + min(tallest, line_px()) > height:
-                break
+        for line, (top, bottom) in zip(lines, pairwise(tops), strict=True):
             x = width - margin - line[-1][1].right() if to_right else margin
             for run, box in line:
-                _draw(painter, run, box.translated(x, y + (tallest - box.height()) // 2), to_right, active)
-            y += tallest
+                _draw(painter, run, box.translated(x, (top + bottom - box.height()) // 2), to_right, active)
     return pixmap
 
 

@@ -37,6 +37,7 @@ class MainWindow(QMainWindow):
         """A window that is not `attended` asks nothing, remembers no layout, and counts nothing as seen."""
         super().__init__()
         self.station, self._attended = station, attended
+        self._open_key: ExamKey | None = None
         self.setWindowTitle("MSVCL")
         self.setAcceptDrops(True)
         self.setMinimumSize(px(900), px(560))
@@ -208,10 +209,16 @@ class MainWindow(QMainWindow):
         self.worklist.setVisible(settings.show_worklist and exams > bool(session))
 
     def _greet_exam(self) -> None:
+        session, before = self.station.session, self._open_key
+        self._open_key = session.exam.key if session else None
+        if session and session.exam.key == before:  # leave the focus alone: the reader may be typing
+            self.notify("This exam's images have changed.")
+            return
         self.notify("")
+        self.side.tabs.setCurrentWidget(self.findings)
         if self.monitors.tools.tool is Tool.DRAW:
             self.toggle_tool(Tool.POINTER)
-        if self.station.session and not self.worklist.search.hasFocus():
+        if session and not self.worklist.search.hasFocus():
             self.canvas.setFocus()
 
     def _note_seen(self) -> None:

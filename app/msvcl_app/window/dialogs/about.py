@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence, QTextDocument
+from PySide6.QtGui import QAction, QKeySequence, QTextBlockFormat, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QGridLayout, QMenu, QScrollArea, QTextBrowser, QWidget
 
 from msvcl_app.reading.wording import INTENDED_USE
@@ -38,6 +38,7 @@ class AboutDialog(Dialog):
         text = card.read_text(encoding="utf-8") if card.is_file() else "This model has no card."
         features = QTextDocument.MarkdownFeature
         self.card.document().setMarkdown(text, features.MarkdownDialectGitHub | features.MarkdownNoHTML)
+        _space_paragraphs(self.card)
         self.fill(
             label(f"MSVCL {version('msvcl')}", "hero"), label(INTENDED_USE, wrap=True), self.facts, self.card
         )
@@ -64,6 +65,14 @@ class KeysDialog(Dialog):
         scroll.setWidget(sheet)
         self.fill(scroll)
         self.resize(sheet.sizeHint().width() + px(50), sheet.sizeHint().height() + px(90))
+
+
+def _space_paragraphs(page: QTextBrowser) -> None:
+    cursor, spaced = QTextCursor(page.document()), QTextBlockFormat()
+    spaced.setTopMargin(px(7))
+    cursor.select(QTextCursor.SelectionType.Document)
+    cursor.mergeBlockFormat(spaced)
+    page.moveCursor(QTextCursor.MoveOperation.Start)
 
 
 def _keys(menu: QMenu) -> Iterator[tuple[str, str]]:

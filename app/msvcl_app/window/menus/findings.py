@@ -50,18 +50,18 @@ def add_findings_menu(window: "MainWindow") -> None:
     menu.addSeparator()
     add("&Accept", lambda: commands.editor.accept(), "A")
     add("Re&ject", lambda: commands.editor.reject(), "X Del")
-    commands.add_list(menu, "&Category", partial(_categories, commands))
-    commands.add_list(menu, "&Kind", partial(_kinds, commands))
-    commands.add_list(menu, "Link &with", partial(_partners, commands), NO_PARTNER)
-    add("Set BI-RADS…", lambda: window.pop_up(commands.lists["Category"]), "B")
-    add("Set kind…", lambda: window.pop_up(commands.lists["Kind"]), "Shift+B")
+    commands.add_list(None, "BI-RADS", partial(_categories, commands))
+    commands.add_list(None, "Kind", partial(_kinds, commands))
+    commands.add_list(None, "Link with", partial(_partners, commands), NO_PARTNER)
+    add("Set BI-&RADS…", lambda: window.pop_up(commands.lists["BI-RADS"]), "B")
+    add("Set &kind…", lambda: window.pop_up(commands.lists["Kind"]), "Shift+B")
     add("&Link", link, "L")
     add("&Unlink", lambda: commands.editor.unlink(), "U")
     add("Ask the &model to rate it", lambda: commands.editor.ask_rating(), "Q")
     menu.addSeparator()
     add("Draw", lambda: draw(Kind.MASS), "D", symbol="draw", checked=lambda: tools.tool is Tool.DRAW)
     commands.add_list(
-        menu, "&Draw a", lambda: (Option(kind.capitalize(), partial(draw, kind)) for kind in Kind)
+        menu, "&Draw a kind", lambda: (Option(kind.capitalize(), partial(draw, kind)) for kind in Kind)
     )
     _add_keyboard_marking(commands)
     add("Undo", lambda: commands.editor.undo(), "Ctrl+Z", symbol="undo")
@@ -143,8 +143,8 @@ def context_menu(window: "MainWindow") -> QMenu:
     """What a right click on a picture offers."""
     commands, menu = window.commands, QMenu(window)
     for group in (
-        ["Accept", "Reject", "Category", "Link with", "Unlink"],
-        ["Draw a", "Show marks"],
+        ["Accept", "Reject", "BI-RADS", "Link with", "Unlink"],
+        ["Draw a kind", "Show marks"],
         ["Stored windows", "Next repeat", "All images", "Set side and view…", "Reset the view"],
     ):
         menu.addSeparator()

@@ -31,7 +31,7 @@ class AttentionBar(QFrame):
     def refresh(self) -> None:
         station, run = self._commands.station, self._commands.run
         session = station.session
-        state = session, len(station.worklist.other_files)
+        state = session, session and session.reading.state, len(station.worklist.other_files)
         if state == self._shown:
             return
         self._shown = state
@@ -48,6 +48,9 @@ class AttentionBar(QFrame):
                 image for image in images if not (image.side and image.view) and image.kind is not Kind.OTHER
             ]
             extra = [image for image in images if image not in session.view.hanger.images(Hanging.OVERVIEW)]
+            if late := ", ".join(image.label for image in session.unsigned):
+                amend = self._commands.actions["Start an addendum"].trigger
+                self._add(f"The signed report does not cover {late}.", "warning", "Start an addendum", amend)
             if failed:
                 text = f"{counted(len(failed), 'file')} in this exam's folder could not be read."
                 self._add(text, "warning", "Details…", lambda: FilesDialog(self, station).open())

@@ -107,7 +107,7 @@ class Card(QFrame):
         if lesion.kind is Kind.MASS and lesion.rating is None:
             second.append(self._command("Ask the model to rate it", "AI rating"))
         return column(
-            row(*first, self._menu("Category", "BI-RADS…", "B"), gap=4),
+            row(*first, self._menu("BI-RADS", "BI-RADS…", "B"), gap=4),
             row(self._menu("Kind", "Kind…", "Shift+B"), *second, STRETCH, gap=4),
             gap=4,
         )

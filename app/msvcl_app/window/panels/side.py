@@ -33,8 +33,7 @@ class SidePanel(QFrame):
         events = self._station.events
         for changed in (events.opened, events.findings, events.conclusion):
             changed.connect(self.refresh)
-        for changed in (events.opened, events.selected):
-            changed.connect(lambda: self.tabs.setCurrentWidget(self.findings))
+        events.selected.connect(lambda: self.tabs.setCurrentWidget(self.findings))
 
     def refresh(self) -> None:
         if session := self._station.session:

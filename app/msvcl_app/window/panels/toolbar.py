@@ -60,7 +60,7 @@ class StatusBar(QStatusBar):
     def __init__(self, commands: Commands) -> None:
         super().__init__(sizeGripEnabled=False)
         self._station = commands.station
-        self.notice = label(role="title")
+        self.notice = label()
         self.notice.setMinimumWidth(1)
         self.files = button("", lambda: commands.actions["Files that were not shown…"].trigger(), "link")
         self.files.setFont(font(11))

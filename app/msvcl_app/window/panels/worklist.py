@@ -29,7 +29,7 @@ Index = QModelIndex | QPersistentModelIndex
 _UNSCORED = {
     Outcome.NOT_RUN: "not run",
     Outcome.RUNNING: "running",
-    Outcome.FAILED: "failed",
+    Outcome.FAILED: "no result",
     Outcome.PARTLY: "partly",
 }
 
