@@ -158,3 +158,10 @@ def test_a_damaged_character_set_costs_only_the_names_spelling(tmp_path):
 def test_an_empty_zip_is_listed(tmp_path):
     zipfile.ZipFile(tmp_path / "a.zip", "w").close()
     assert [entry.reason for entry in scan([tmp_path])] == ["The ZIP holds no files."]
+
+
+def test_another_image_in_a_listed_files_place_is_not_shown(tmp_path):
+    listed = read_header(save(mammogram(), tmp_path / "a.dcm"))
+    save(mammogram(PatientID="2"), tmp_path / "a.dcm")
+    with pytest.raises(UnreadableImage, match="has changed"):
+        read_pixels(listed)

@@ -239,3 +239,10 @@ def test_images_that_share_a_uid_get_no_export(exam, export):
         made.save_as(file)
     with pytest.raises(UserError, match="share one UID"):
         export(statement_for(exam))
+
+
+def test_results_are_not_exported_onto_a_swapped_disc(exam, export):
+    statement = statement_for(exam)
+    write_exam(exam, PatientID="another")
+    with pytest.raises(UserError, match="has changed"):
+        export(statement)

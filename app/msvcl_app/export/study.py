@@ -14,6 +14,7 @@ from msvcl_core.dicom.header import PRODUCT
 from msvcl_core.errors import UserError
 from msvcl_core.exam.image import ImageInfo
 from msvcl_core.files import open_input
+from msvcl_core.pixels import require_same_image
 
 _UIDS = ("SOPClassUID", "SOPInstanceUID", "SeriesInstanceUID", "StudyInstanceUID")
 _EVEN_IF_EMPTY = (
@@ -88,6 +89,7 @@ def read_sources(images: Sequence[ImageInfo]) -> dict[str, Dataset]:
             raise UserError(
                 f"{image.path} lacks a study, series or image UID, so DICOM results cannot refer to it."
             )
+        require_same_image(image, source.SOPInstanceUID)
         sources[image.uid] = source
     if len({source.SOPInstanceUID for source in sources.values()}) < len(images):
         raise UserError(
