@@ -83,6 +83,12 @@ def test_a_loss_is_marked_like_a_gain(grid):
     assert [row["Method"] for row in rows(grid, "table-4.csv")] == ["SimCLR", "BigAug", "MSVCL+"]
 
 
+def test_recipes_can_be_chosen_on_validation(grid):
+    write_cell(grid, Cell("mscl", 100, 0), (1, 1, 1, 1), validation={"density": {"accuracy_dense": 0.75}})
+    report(grid)
+    assert [row["Seen Density"] for row in rows(grid, "validation.csv")] == ["", "75.00", ""]
+
+
 def test_mixing_is_low_for_vendors_apart_and_high_for_vendors_alike(grid):
     vendors = ["a", "b"] * 30
     alike = np.random.default_rng(0).normal(size=(60, 8))

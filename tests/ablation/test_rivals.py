@@ -68,6 +68,11 @@ def test_bigaug_leaves_one_patch_in_128_alone_and_air_always():
     assert changed[..., -1].max() == 0
 
 
+def test_bigaug_measures_its_noise_against_the_tissue_and_not_the_air():
+    patches = torch.tensor([[[[0, 0], [0.2, 0.6]]], [[[0, 0], [0, 0]]]])
+    assert bigaug.tissue_deviation(patches).ravel().tolist() == pytest.approx([0.2, 0])
+
+
 def test_bigaug_without_a_warp_moves_nothing():
     patches = torch.rand(1, 1, 40, 40)
     assert torch.allclose(bigaug.warped(patches, each(0.0)), patches, atol=1e-5)

@@ -22,7 +22,8 @@ def ablate(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The grid's folder.")],
     preset: Annotated[str, typer.Option(metavar="NAME", help="starter, paper, or a .toml file.")] = "starter",
     minutes: Annotated[
-        float | None, typer.Option(min=0.01, metavar="N", help="Shorten the stages so that the grid fits.")
+        float | None,
+        typer.Option(min=0.01, max=10**6, metavar="N", help="Shorten the stages so that the grid fits."),
     ] = None,
     methods: Annotated[
         list[str] | None,

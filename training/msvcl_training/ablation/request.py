@@ -1,7 +1,8 @@
 """What `ablate` was asked to do. It is small, and goes to each worker."""
 
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from msvcl_training.ablation.cells import Cell
@@ -19,3 +20,4 @@ class Request:
     workers: int
     device: str | None
     plan_only: bool
+    started: float = field(default_factory=time.time)

@@ -2,12 +2,12 @@
 
 import multiprocessing
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from time import monotonic
 
 import torch
 
@@ -37,7 +37,7 @@ DONE = "done"
 class Worker:
     def __init__(self, request: Request, holdout: Holdout, number: int) -> None:
         self.request, self.holdout, self.number = request, holdout, number
-        self.board, self.console, self.started = Board(request.out), sys.stdout, monotonic()
+        self.board, self.console = Board(request.out), sys.stdout
         self.device, self.devices = choose_device(request.device), 1
         if self.device.type == "cuda" and ":" not in (request.device or ""):
             self.devices = min(torch.cuda.device_count(), request.workers)
@@ -166,7 +166,9 @@ class Worker:
 
     def _tell(self, text: str) -> None:
         print(
-            f"[{timedelta(seconds=round(monotonic() - self.started))}] {text}", file=self.console, flush=True
+            f"[{timedelta(seconds=round(time.time() - self.request.started))}] {text}",
+            file=self.console,
+            flush=True,
         )
 
     @contextmanager

@@ -16,6 +16,7 @@ from msvcl_training.ablation.records import CELLS_FOLDER, DETECTOR_ALONE, PLAN_F
 from msvcl_training.evaluation.estimators import Array
 
 ENOUGH_CASES = 20  # for a vendor to count in an average
+VALIDATION = ""  # in a vendor's place: the seen vendors' val images
 
 
 class Measure(NamedTuple):
@@ -62,8 +63,8 @@ class Results:
     ) -> Array:
         """Seeds x vendors, in percent. A seed is left out if its figure is undefined for any of them."""
         rows = [
-            [run.scores[vendor].get(measure.task, {}).get(measure.figure) for vendor in vendors]
-            for run in self.runs(method, percent)
+            [scores[vendor].get(measure.task, {}).get(measure.figure) for vendor in vendors]
+            for scores in (run.scores | {VALIDATION: run.validation} for run in self.runs(method, percent))
         ]
         shares = np.array([row for row in rows if None not in row], float)
         return np.reshape(100 * shares, (-1, len(vendors)))

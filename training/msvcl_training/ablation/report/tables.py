@@ -6,7 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from msvcl_training.ablation.methods import BASELINE, COMPARED, RECIPES
-from msvcl_training.ablation.report.results import AP50, FOUR_TASKS, SENSITIVITY, Measure, Results, seed_noise
+from msvcl_training.ablation.report.results import (
+    AP50,
+    FOUR_TASKS,
+    SENSITIVITY,
+    VALIDATION,
+    Measure,
+    Results,
+    seed_noise,
+)
 
 GROUPS = {False: "Seen", True: "Unseen"}
 
@@ -56,7 +64,8 @@ def tables(results: Results) -> list[Table]:
             (f"table-{number + 1}", f"Table {number + 1}. {subject}: the four tasks", _by_task(results)),
         ):
             made.append(Table(name, title, seeds, list(columns)))
-    return [table for table in made if table.seeds]
+    made.append(_validation(results))
+    return [table for table in made if table.seeds and any(column.entries for column in table.columns)]
 
 
 def table_csv(table: Table) -> bytes:
@@ -84,6 +93,15 @@ def scores_csv(results: Results) -> bytes:
         for images, scores in (sets | {"Validation": result.validation}).items():
             rows += [(*result.cell, images, task, *pair) for task in scores for pair in scores[task].items()]
     return _csv(rows)
+
+
+def _validation(results: Results) -> Table:
+    return Table(
+        "validation",
+        "On the validation images: choose a recipe by these, and only report the tables above",
+        {method: len(results.runs(method)) for method in results.methods()},
+        [_column(results, one, [VALIDATION], "Seen", one.title, "") for one in (SENSITIVITY, *FOUR_TASKS)],
+    )
 
 
 def _by_vendor(results: Results, measure: Measure) -> Iterator[Column]:

@@ -22,7 +22,7 @@ from msvcl_training.tasks.supervised import LabelledBatch
 CHANCE = 0.5
 BLUR_PX = (0.25, 1.5)
 SHARPENING = (10, 30)
-NOISE = (0.1, 1.0)  # of the patch's own deviation: of the whole grey range, it would leave no mass to find
+NOISE = (0.1, 1.0)  # of the tissue's deviation: of the whole grey range, it would leave no mass to find
 SHIFT = (-0.1, 0.1)
 TURN_DEGREES = 20
 ZOOM = (0.4, 1.6)
@@ -71,12 +71,18 @@ def stacked(patches: Tensor) -> Tensor:
     breast = greys > 0
     greys = sometimes(sharpened(greys, between(*BLUR_PX), between(*SHARPENING)), greys)
     greys = sometimes(blurred(greys, between(*BLUR_PX)), greys)
-    noise = torch.randn_like(greys) * patches.std((2, 3), keepdim=True) * between(*NOISE)
+    noise = torch.randn_like(greys) * tissue_deviation(patches) * between(*NOISE)
     greys = sometimes(greys + noise, greys)
     greys = sometimes(greys + between(*SHIFT), greys).clamp(0, 1)
     greys = sometimes(greys ** sometimes(between(0.5, 1), between(1, 4.5)), greys)
     greys = sometimes(greys * (1 + between(*SHIFT)) + between(*SHIFT), greys)
     return greys.clamp(min=FLOOR) * breast
+
+
+def tissue_deviation(patches: Tensor) -> Tensor:
+    area = (patches > 0).sum((2, 3), keepdim=True).clamp(min=1)
+    mean, mean_square = (values.sum((2, 3), keepdim=True) / area for values in (patches, patches.square()))
+    return (mean_square - mean.square()).clamp(min=0).sqrt()
 
 
 def blurred(patches: Tensor, sigmas_px: Tensor) -> Tensor:
