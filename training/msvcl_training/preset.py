@@ -36,6 +36,7 @@ class Schedule(Record):
     average: float = Field(0, ge=0, le=1)  # the share of the steps over which the kept weights are averaged
     drop: float = Field(0, ge=0, lt=1)  # stochastic depth and dropout
     distil: float = 0  # the weight of staying close to the parent model
+    compile: bool = False  # torch.compile takes about a minute, and pays in long runs on a GPU
     time_share: PositiveFloat = 1
     augment: Augmentation = Augmentation()
 
@@ -47,6 +48,7 @@ class StyleSchedule(Schedule):
     critic_layers: int = Field(ge=3)
     cycle: float = 10
     structure: float = 0  # the weight of keeping mass-sized detail where it is
+    distinct: float = 0  # the weight of looking unlike every other vendor
     titles: dict[str, str] = {}
 
 

@@ -16,9 +16,9 @@ class DensityNetwork(nn.Module):
         self.settings = settings
         self.backbone = Backbone(settings.backbone, drop_path)
         channels = self.backbone.channels[-1]
-        self.output = nn.Sequential(
-            nn.LayerNorm(channels), nn.Dropout(drop_path), nn.Linear(channels, len(DensityCategory))
-        )
+        last = nn.Linear(channels, len(DensityCategory))
+        nn.init.zeros_(last.weight)
+        self.output = nn.Sequential(nn.LayerNorm(channels), nn.Dropout(drop_path), last)
 
     def forward(self, pictures: Tensor) -> Tensor:
         """N x 1 x S x S to N x 4 logits."""

@@ -17,6 +17,7 @@ from torch.nn.parallel import DistributedDataParallel
 from msvcl_core.analysis.device import fast_precision
 from msvcl_core.analysis.weights import Weights
 from msvcl_core.errors import UserError
+from msvcl_core.networks.backbone import Backbone
 from msvcl_training.engine import atomic, processes
 from msvcl_training.engine.optimiser import make_optimiser, set_rate
 from msvcl_training.engine.progress import tracked
@@ -39,6 +40,9 @@ class Trainer:
         if processes.count() > 1 and device.type == "cuda":
             task = nn.SyncBatchNorm.convert_sync_batchnorm(task)
         self.task = task.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+        for part in self.task.modules():
+            if schedule.compile and device.type == "cuda" and isinstance(part, Backbone):
+                part.compile()
         self.module: nn.Module = self.task
         if processes.count() > 1:
             self.module = DistributedDataParallel(

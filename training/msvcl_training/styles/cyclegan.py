@@ -69,6 +69,11 @@ class StyleTask(Task[StyleBatch]):
             Critic(schedule.critic_width, schedule.critic_layers, settings.instance_norm)
             for _ in self.directions
         )
+        self.sorters = nn.ModuleList(
+            Critic(schedule.critic_width, schedule.critic_layers, False)
+            for _ in self.pairs
+            if schedule.distinct
+        )
         self.examples = sum(min(len(by_vendor[a]), len(by_vendor[b])) for a, b in self.pairs)
 
     def draw(self, random: np.random.Generator, size: int, step: int) -> StyleBatch:
@@ -87,22 +92,49 @@ class StyleTask(Task[StyleBatch]):
         return StyleBatch((first, second), (greys[:size], greys[size:]))
 
     def forward(self, batch: StyleBatch) -> Losses:
-        there = self._one_way(batch.vendors, *batch.patches)
-        back = self._one_way(batch.vendors[::-1], *batch.patches[::-1])
-        return {name: there[name] + back[name] for name in there}
+        first, second = batch.patches
+        as_second, there = self._one_way(batch.vendors, first, second)
+        as_first, back = self._one_way(batch.vendors[::-1], second, first)
+        losses = {name: there[name] + back[name] for name in there}
+        if self.schedule.distinct:
+            # Two vendors can be so alike that doing nothing fools a critic. A sorter learns from real patches
+            # what does tell them apart, and the generators must get that right.
+            real = self.sorters[self.pairs.index(batch.vendors)](torch.cat([first, second])).chunk(2)
+            losses["sorter"] = _sorting_loss(real[0], 0) + _sorting_loss(real[1], 1)
+            losses["distinct"] = (
+                self.schedule.distinct
+                * torch.stack(
+                    [
+                        _sorting_loss(_frozen(sorter, fake), pair.index(target))
+                        for target, fake in zip(batch.vendors, (as_first, as_second), strict=True)
+                        for pair, sorter in zip(self.pairs, self.sorters, strict=True)
+                        if target in pair
+                    ]
+                ).sum()
+            )
+        return losses
 
-    def _one_way(self, direction: tuple[str, str], source: Tensor, target: Tensor) -> Losses:
+    def _one_way(self, direction: tuple[str, str], source: Tensor, target: Tensor) -> tuple[Tensor, Losses]:
         place, reverse = self.directions.index(direction), self.directions.index(direction[::-1])
         fake, critic = self.network[place](source), self.critics[place]
-        # Both sides learn in one backward pass, so the generator must face a critic that it cannot change.
-        frozen = {name: parameter.detach() for name, parameter in critic.named_parameters()}
         on_real, on_fake = critic(torch.cat([target, fake.detach()])).chunk(2)
-        return {
-            "generator": (functional_call(critic, frozen, fake) - 1).square().mean(),
+        return fake, {
+            "generator": (_frozen(critic, fake) - 1).square().mean(),
             "critic": ((on_real - 1).square().mean() + on_fake.square().mean()) / 2,
             "cycle": self.schedule.cycle * functional.l1_loss(self.network[reverse](fake), source),
             "structure": self.schedule.structure * structure_loss(source, fake, self.settings.pixel_mm),
         }
+
+
+def _frozen(critic: nn.Module, patches: Tensor) -> Tensor:
+    """Both sides learn in one backward pass, so a generator must face a critic that it cannot change."""
+    weights = {name: parameter.detach() for name, parameter in critic.named_parameters()}
+    verdicts: Tensor = functional_call(critic, weights, patches)
+    return verdicts
+
+
+def _sorting_loss(verdicts: Tensor, place_in_pair: int) -> Tensor:
+    return functional.softplus(verdicts.mean((1, 2, 3)) * (-1 if place_in_pair else 1)).mean()
 
 
 def structure_loss(original: Tensor, restyled: Tensor, pixel_mm: float) -> Tensor:

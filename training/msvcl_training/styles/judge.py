@@ -14,7 +14,7 @@ from msvcl_training.engine.cache import Breast, PictureCache
 from msvcl_training.engine.task import Losses, Task
 
 PIXEL_MM = 0.5  # coarser than the sources, so that resolution alone does not give a vendor away
-SIZE_PX = 64
+SIZE_PX = 80
 WIDTHS = (16, 32, 64, 64)
 TRIES = 6
 
