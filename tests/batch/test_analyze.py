@@ -86,7 +86,7 @@ def test_findings_do_not_depend_on_how_an_image_is_stored(analyze, tmp_path):
     for entry in entries[1:]:
         assert hung(entry) == pytest.approx(hung(entries[0]), abs=0.5)  # mm
         assert shown(entry)[0]["score"] == pytest.approx(shown(entries[0])[0]["score"], abs=0.03)
-        assert entry["density"] == entries[0]["density"]
+    assert entries[0]["density"] == entries[1]["density"] == entries[2]["density"]  # no rounding in these
 
 
 @pytest.mark.parametrize("fault", ["grey background", "bright frame"])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msvcl_core.home import home
 
-_REVISION = 1  # raise it when the phantom changes, so that a stored copy is made again
+_REVISION = 2  # raise it when the phantom changes, so that a stored copy is made again
 
 
 def demo_exam() -> Path:

@@ -9,7 +9,7 @@ from msvcl_core.exam.geometry import Point
 from msvcl_core.exam.image import Side, View
 
 MASS_SIDE = Side.LEFT
-MASS_RADIUS_MM = 8.5
+MASS_RADIUS_MM = 8.0
 # The mass lies equally far behind the nipple in both views, in the upper outer quadrant.
 _MASS_BEHIND_MM, _MASS_ASIDE_MM = 62.0, 24.0
 
@@ -57,7 +57,7 @@ def draw_view(side: Side, view: View, seed: int, spacing_mm: float) -> Layer:
     thickness = np.sqrt(1 - (1 - np.minimum(depth / 26, 1)) ** 2)
     muscle = smooth_step(canvas.depth(_closed(shape.muscle)), 0, 4)
     tissue = (
-        _gland(canvas, shape) * smooth_step(depth, 3, 17) * (1 - muscle)
+        _gland(canvas, shape) * smooth_step(depth, 1, 20) * (1 - muscle)
         + _strands(canvas, shape) * (0.35 + 0.65 * thickness) * (1 - 0.6 * muscle)
         + _muscle_shade(canvas, view) * muscle
     )
@@ -79,12 +79,13 @@ def _gland(canvas: Canvas, shape: _Shape) -> Layer:
     """Clouds of tissue, drawn out along ducts that fan back from the nipple."""
     dx, dy = shape.nipple.x + 8 - canvas.x, shape.nipple.y - canvas.y
     radius, angle = np.hypot(dx, dy), np.arctan2(dy, dx) - shape.tilt
-    across = 115 + 62 * angle + 1.6 * canvas.noise(9, 3)
-    ducts = canvas.sample(canvas.noise(5, 4, 0.75), 0.3 * radius, across)
-    cone = np.exp(-((angle / 0.85) ** 2)) * (1 - smooth_step(radius, 35, 118))
-    clouds = 0.5 * canvas.noise(8, 5, 0.85) + 0.55 * ducts
-    lobules = smooth_step(clouds + 2.6 * cone, 0.1, 4.6)
-    return np.asarray(0.4 * lobules + 0.07 * cone + 0.014 * clouds, np.float32)
+    across = 115 + 62 * angle + 1.5 * canvas.noise(9, 3)
+    ducts = canvas.sample(canvas.noise(3, 3, 0.9), 0.22 * radius, across)
+    cone = np.exp(-((angle / 0.9) ** 2)) * (1 - smooth_step(radius, 30, 122))
+    # Fine and drawn out, as round clumps of a centimetre would be masses themselves.
+    clouds = 0.5 * canvas.noise(2.6, 3, 0.9) + 0.62 * ducts
+    lobules = smooth_step(clouds + 2.6 * cone, 0.0, 4.6) * smooth_step(cone, -0.15, 0.45)
+    return np.asarray(0.38 * lobules + 0.07 * cone + 0.014 * clouds, np.float32)
 
 
 def _strands(canvas: Canvas, shape: _Shape) -> Layer:
@@ -134,4 +135,4 @@ def _mass(canvas: Canvas, centre: Point) -> Layer:
         ]
         spicules += canvas.lines(curves, width_mm)
     fading = (1 - smooth_step(radius, 0.9, 3.4)) * (1 - 0.9 * core)
-    return np.asarray(0.5 * core + 0.075 * spicules * fading, np.float32)
+    return np.asarray(0.46 * core + 0.095 * spicules * fading, np.float32)
