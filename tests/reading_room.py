@@ -239,7 +239,7 @@ class Room:
     def caption(self, label, prior=False):
         pane = self.pane(label, prior)
         runs = captions.caption(self.session, pane) + captions.notes(
-            self.session, pane, self.station.analysis.manifest, []
+            self.session, pane, self.station.analysis.manifest
         )
         return [run.text for run in runs]
 

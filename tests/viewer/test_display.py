@@ -11,6 +11,8 @@ from dicom_files import save
 from msvcl_app.display.picture import load_picture
 from msvcl_app.display.placement import Placement, overlap
 from msvcl_app.display.render import Renderer, Tone
+from msvcl_app.window import callouts
+from msvcl_app.window.overlay import outlines
 from msvcl_core.exam.geometry import Box, Point
 from msvcl_core.sources import read_header
 from reading_room import DISC_BOX, TISSUE, bounds, breast, coloured, disc_in, view, write_exam
@@ -206,29 +208,32 @@ def test_each_view_carries_its_identification(unaided, tmp_path):
     assert expected <= set(unaided.caption("LMLO"))
 
 
-@pytest.mark.parametrize("keys", [["1"], ["2"], ["5"], ["J"], ["J", "+", "+", "+"], ["6", "Z"]])
-def test_no_text_stands_on_tissue(reading, monkeypatch, keys):
-    from msvcl_app.window import overlay
-
-    placed, place = [], overlay.place_label
-
-    def record(*arguments):
-        placed.append(place(*arguments))
-        return placed[-1]
-
+@pytest.mark.parametrize(
+    "keys", [["1"], ["2"], ["5"], ["J"], ["J", "+", "+", "+"], ["J", "6", "Z"], ["J", "W", "F", *"+++++"]]
+)
+def test_every_mark_has_a_label_and_no_text_stands_on_tissue(reading, monkeypatch, keys):
+    placed, draw = [], callouts.draw_label
     reading.press(*keys)
     reading.screen()
-    monkeypatch.setattr(overlay, "place_label", record)
-    reading.screen()
+    monkeypatch.setattr(
+        callouts, "draw_label", lambda *arguments: placed.append(arguments[2]) or draw(*arguments)
+    )
+    reading.window.canvas.repaint()
+    view_ = reading.session.view
+    boxes = [
+        (pane, box)
+        for pane in view_.filled
+        for *_, box in outlines(reading.session, pane, view_.placement(pane))
+    ]
+    assert len(placed) == sum(bool(overlap(box, pane.picture)) for pane, box in boxes) > 0
     reading.press("H")
     bare = reading.screen()[..., 0]
-    for box in filter(None, placed):
+    for box in placed:
         x0, y0, x1, y1 = map(round, box)
         assert bare[y0:y1, x0:x1].max() == 0
-    for pane in reading.session.view.panes:
+    for pane in view_.panes:
         assert not overlap(pane.picture, pane.caption)
         assert not overlap(pane.picture, pane.notes)
-    assert any(placed) or keys != ["1"]
 
 
 def test_a_tiny_image_and_one_without_spacing_are_still_drawn(unaided, tmp_path):

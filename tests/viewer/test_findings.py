@@ -10,7 +10,6 @@ from msvcl_app.reading.location import locate
 from msvcl_app.reading.outcome import Outcome
 from msvcl_app.reading.values import ForeignMark, Lesion, Mark
 from msvcl_app.station.captions import mark_label
-from msvcl_app.window.overlay import partner_band
 from msvcl_app.window.theme import COLOURS, outcome_icon
 from msvcl_core.exam.geometry import Box, Point
 from msvcl_core.exam.grouping import group_exams
@@ -108,12 +107,16 @@ def test_a_line_joins_the_two_marks_of_a_lesion_and_both_carry_its_number(readin
 
 
 def test_a_mark_in_one_view_shows_the_band_where_its_partner_must_lie(reading):
-    reading.press("J", "J", "1")
-    nipple, near, far = partner_band(reading.session, reading.pane("LCC"))
-    assert near < np.hypot(220 - 52, 260 - 200) / 2 < far
-    assert not any(partner_band(reading.session, reading.pane(label)) for label in ("LMLO", "RCC"))
-    at = reading.at("LCC", nipple.x - 2 * near, nipple.y)
+    reading.press("J", "J")
+    pane, distance = reading.pane("LCC"), np.hypot(220 - 52, 260 - 200) / 2
+    band = reading.session.band(pane.slot.image)
+    assert band.near_mm < distance < band.far_mm
+    assert band.middle == pytest.approx((220 - 2 * distance, 200))
+    assert len({reading.session.view.shot(each).scale for each in reading.session.view.panes}) == 1
+    at = reading.at("LCC", 220 - 2 * band.near_mm, 200)
     assert coloured(reading.screen())[at.y() - 6 : at.y() + 6, at.x() - 2 : at.x() + 3].any()
+    reading.press("1")
+    assert not any(reading.session.band(reading.pane(label).slot.image) for label in ("LMLO", "RCC"))
 
 
 def test_the_sensitivity_control_names_its_measured_false_mark_rate(reading):

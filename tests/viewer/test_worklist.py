@@ -121,7 +121,7 @@ def test_an_image_that_arrives_late_leaves_the_typing_alone_and_reopens_a_signed
     unaided.station.configure(reader="AB")
     unaided.open(write_exam(tmp_path / "exam", ["RCC", "LCC"])).press("Return", "1", "A")
     receive("RMLO")
-    assert unaided.window.report.recommendation.hasFocus()
+    assert unaided.window.report.density.hasFocus()
     unaided.press("Ctrl+Return")
     receive("LMLO")
     assert "The signed report does not cover LMLO" in unaided.words(unaided.window.attention)

@@ -1,11 +1,11 @@
-"""Finds air beside the breast for a mark's label."""
+"""Finds room for a mark's label: in the air beside the breast, or else on the rail beside the picture."""
 
 from msvcl_app.display.placement import Placement, corners, grown, holds, overlap
 from msvcl_core.exam.geometry import Box
 from msvcl_core.imaging.breast import MASK_MM
 
 CLEARANCE_PX = 10
-ROWS_TRIED = (0, -1, 1, -2, 2, -3, 3, -5, 5, -8, 8)
+ROWS_TRIED = (0, -1, 1, -2, 2, -3, 3, -4, 4)
 
 
 def place_label(
@@ -34,3 +34,23 @@ def _first_air(placement: Placement, mark: Box, band_mm: Box, width: float) -> f
         return placement.origin.x + (filled + gap).find(gap, start) * cell_px
     start = min(max(0, columns - round((mark.x0 - placement.origin.x) / cell_px)), columns)
     return placement.origin.x + (columns - (filled[::-1] + gap).find(gap, start)) * cell_px - width
+
+
+def place_on_rail(
+    marks: list[Box], sizes: list[tuple[float, float]], rail: Box, column: bool
+) -> list[Box] | None:
+    """Each label as near its mark as the others allow, along a row or a column. None if they do not fit."""
+    axis = int(column)
+    order = sorted(range(len(marks)), key=lambda index: marks[index].centre[axis])
+    needed = sum(size[axis] + CLEARANCE_PX for size in sizes)
+    free, end = rail[axis] + CLEARANCE_PX, rail[axis + 2]
+    if free + needed > end or any(size[1 - axis] > (rail.height, rail.width)[axis] for size in sizes):
+        return None
+    places = {}
+    for index in order:
+        width, height = size = sizes[index]
+        start = min(max(free, marks[index].centre[axis] - size[axis] / 2), end - needed)
+        x, y = (rail.centre.x - width / 2, start) if axis else (start, rail.centre.y - height / 2)
+        places[index] = Box(x, y, x + width, y + height)
+        free, needed = start + size[axis] + CLEARANCE_PX, needed - size[axis] - CLEARANCE_PX
+    return [places[index] for index in range(len(marks))]

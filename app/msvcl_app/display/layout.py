@@ -10,7 +10,7 @@ from msvcl_core.exam.image import Side
 
 GAP_PX = 1
 GUTTER_LINES = 10.5  # the width of the text column, in line heights
-TOP_LINES, BOTTOM_LINES = 2.9, 3.5
+TOP_LINES, RAIL_LINES, BOTTOM_LINES = 2.9, 1.2, 3.5
 
 
 class Screen(NamedTuple):
@@ -66,8 +66,13 @@ def _beside(box: Box, line_px: int, wall_is_left: bool) -> tuple[Box, Box, Box]:
 
 
 def _around(box: Box, line_px: int) -> tuple[Box, Box, Box]:
+    """A line below the picture stays free for the labels of marks."""
     top, bottom = box.y0 + round(TOP_LINES * line_px), box.y1 - round(BOTTOM_LINES * line_px)
-    return box._replace(y0=top, y1=bottom), box._replace(y1=top), box._replace(y0=bottom)
+    return (
+        box._replace(y0=top, y1=bottom - round(RAIL_LINES * line_px)),
+        box._replace(y1=top),
+        box._replace(y0=bottom),
+    )
 
 
 def _fit(panes: list[Pane]) -> float:

@@ -1,6 +1,5 @@
 """The reader's edits. Each takes a reading and returns the next one, so undo is a stack of readings."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,7 +8,6 @@ from msvcl_app.reading.values import Lesion, Mark, Reading, Verdict
 from msvcl_core.errors import UserError
 from msvcl_core.exam.findings import ExamResult, Rating
 from msvcl_core.exam.geometry import Box
-from msvcl_core.exam.image import ImageInfo, View
 
 
 class Context(NamedTuple):
@@ -30,11 +28,6 @@ def resized(lesion: Lesion, image: str, box: Box) -> Lesion:
     marks = tuple(replace(mark, box=box) if mark.image == image else mark for mark in lesion.marks)
     # A rating asked for a drawn outline says nothing about another outline.
     return replace(lesion, marks=marks, rating=None if lesion.score is None else lesion.rating)
-
-
-def can_link(first: Mark, second: Mark, images: Mapping[str, ImageInfo]) -> bool:
-    one, other = images[first.image], images[second.image]
-    return one.side is not None and one.side == other.side and {one.view, other.view} == {View.CC, View.MLO}
 
 
 def link(

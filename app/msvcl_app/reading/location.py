@@ -8,8 +8,9 @@ import numpy as np
 
 from msvcl_app.reading.values import Lesion, Mark
 from msvcl_core.exam.findings import ExamResult, ImageResult
+from msvcl_core.exam.geometry import Point
 from msvcl_core.exam.image import ImageInfo, Orientation, Side, View
-from msvcl_core.imaging.transform import StoredToModel
+from msvcl_core.imaging.transform import Floats, StoredToModel
 
 CENTRAL_MM = 8  # this close to the nipple's line, a side of it would be a guess
 OBLIQUE = np.radians(45)
@@ -28,6 +29,16 @@ class Location:
     @property
     def from_nipple(self) -> str | None:
         return None if self.nipple_mm is None else f"{self.nipple_mm:.0f} mm from the nipple"
+
+
+@dataclass(frozen=True)
+class Band:
+    """A ring around the nipple. Its points are in stored pixels."""
+
+    nipple: Point
+    near_mm: float
+    far_mm: float
+    middle: Point  # straight behind the nipple
 
 
 @dataclass(frozen=True)
@@ -59,10 +70,27 @@ def size_text(marks: list[tuple[Mark, ImageInfo]]) -> str:
     return f"{max(in_mm):.0f} mm" if in_mm else f"{max(in_px):.0f} px" if in_px else "size unknown"
 
 
-def partner_band_mm(nipple_mm: float) -> tuple[float, float]:
-    """The distances from the nipple between which the other view shows the lesion."""
-    margin = max(BAND_MM, BAND_SHARE * nipple_mm)
-    return max(0.0, nipple_mm - margin), nipple_mm + margin
+def partner_band(
+    lesion: Lesion, other: ImageInfo, images: Mapping[str, ImageInfo], result: ExamResult | None
+) -> Band | None:
+    """Where `other` must show a lesion that is marked only in the breast's other view."""
+    mark, found = lesion.marks[0], result_for(other.uid, result)
+    distance = locate(lesion, images, result).nipple_mm if len(lesion.marks) == 1 else None
+    if distance is None or not (found and found.nipple and found.chest_wall and other.spacing):
+        return None
+    if not are_partners(images[mark.image], other):
+        return None
+    mm = np.array([other.spacing.col_mm, other.spacing.row_mm])
+    nipple, *wall = np.array([found.nipple, *found.chest_wall]) * mm
+    out = _axes(wall)[1]
+    middle = nipple - out * np.sign((nipple - wall[0]) @ out) * distance
+    margin = max(BAND_MM, BAND_SHARE * distance)
+    return Band(found.nipple, max(0.0, distance - margin), distance + margin, Point(*(middle / mm).tolist()))
+
+
+def are_partners(one: ImageInfo, other: ImageInfo) -> bool:
+    """The CC and the MLO of one breast."""
+    return one.side is not None and one.side == other.side and {one.view, other.view} == {View.CC, View.MLO}
 
 
 def result_for(uid: str, result: ExamResult | None) -> ImageResult | None:
@@ -77,12 +105,17 @@ def _offsets(mark: Mark, image: ImageInfo, result: ExamResult | None) -> _Offset
         image.columns, image.rows, image.spacing, image.orientation or Orientation(), (0, 0)
     )
     centre, nipple, *wall = upright.points_to_model([mark.box.centre, found.nipple, *found.chest_wall])
-    up = (wall[0] - wall[1]) / np.linalg.norm(wall[0] - wall[1])
-    up *= -1 if up[1] > 0 else 1
-    out = np.array([-up[1], up[0]])
+    up, out = _axes(wall)
     reach = (nipple - wall[0]) @ out
     forward = (centre - wall[0]) @ out / reach if reach else 0.0
     return _Offsets(float(np.linalg.norm(centre - nipple)), float(forward), float((centre - nipple) @ up))
+
+
+def _axes(wall: list[Floats]) -> tuple[Floats, Floats]:
+    """Unit vectors up along the chest wall, and across it."""
+    up = (wall[0] - wall[1]) / np.linalg.norm(wall[0] - wall[1])
+    up *= -1 if up[1] > 0 else 1
+    return up, np.array([-up[1], up[0]])
 
 
 def _depth(forward: float) -> str:

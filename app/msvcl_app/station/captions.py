@@ -21,9 +21,6 @@ class Role(Enum):
     ALERT = auto()
     PLAIN = auto()
     QUIET = auto()
-    SUGGESTED = auto()
-    CONFIRMED = auto()
-    FOREIGN = auto()
 
 
 class Run(NamedTuple):
@@ -57,8 +54,7 @@ def caption(session: Session, pane: Pane) -> list[Run]:
     ]
 
 
-def notes(session: Session, pane: Pane, manifest: Manifest | None, labels: list[Run]) -> list[Run]:
-    """`labels` are those of the marks that found no air to stand in."""
+def notes(session: Session, pane: Pane, manifest: Manifest | None) -> list[Run]:
     image = pane.slot.image
     if image is None:
         return []
@@ -67,7 +63,6 @@ def notes(session: Session, pane: Pane, manifest: Manifest | None, labels: list[
     zoom = "1:1" if abs(scale - 1) < 1e-6 else f"Zoom {scale:.0%}"
     origin = Patient.of(image, session.settings.hide_identity).origin
     return [
-        *labels,
         *([] if pane.slot.prior else _analysis(session, image)),
         *_style(session, image, manifest),
         Run(f"{zoom}, {view.tile[1]}" if view.tile else zoom, Role.QUIET),

@@ -5,6 +5,7 @@ from dataclasses import replace
 from msvcl_app.display.placement import overlap
 from msvcl_app.reading import edits
 from msvcl_app.reading.lesions import free_numbers
+from msvcl_app.reading.location import are_partners
 from msvcl_app.reading.values import Category, Kind, Lesion, Mark, Reading, ReadingState, Verdict
 from msvcl_app.station.session import Session
 from msvcl_core.errors import UserError
@@ -60,7 +61,8 @@ class Editor:
             if other is not lesion and other.verdict is not Verdict.REJECTED
             for mine in lesion.marks
             for theirs in other.marks
-            if {mine.image, theirs.image} <= images.keys() and edits.can_link(mine, theirs, images)
+            if {mine.image, theirs.image} <= images.keys()
+            and are_partners(images[mine.image], images[theirs.image])
         ]
 
     def link(self, other: Lesion, ends: tuple[Mark, Mark]) -> None:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from msvcl_app.reading.identity import day
 from msvcl_app.reading.lesions import lesions_of
-from msvcl_app.reading.location import result_for
+from msvcl_app.reading.location import Band, partner_band, result_for
 from msvcl_app.reading.outcome import Outcome, image_outcome, summarise
 from msvcl_app.reading.ruler import Ruler
 from msvcl_app.reading.values import ForeignMark, Lesion, Reading, ReadingState, Stamp, Verdict
@@ -119,10 +119,17 @@ class Session:
             if boxes := {
                 self.images[mark.image]: mark.box for mark in lesion.marks if mark.image in self.images
             }:
-                self.view.bring_into_view(boxes)
+                self.view.bring_into_view(
+                    boxes, lambda image: band.middle if (band := self.band(image)) else None
+                )
         self.events.findings.emit()
         if number:
             self.events.selected.emit()
+
+    def band(self, image: ImageInfo) -> Band | None:
+        """Where to seek the selected lesion in an image that has no mark of it."""
+        lesion = None if self.marks_hidden else self.selected
+        return partner_band(lesion, image, self.images, self.result) if lesion else None
 
     def select_next(self, by: int) -> None:
         if not self.lesions:

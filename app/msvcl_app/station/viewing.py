@@ -19,6 +19,7 @@ from msvcl_core.exam.grouping import Exam
 from msvcl_core.exam.image import ImageInfo
 
 LESION_CONTEXT_MM = 75.0  # the tissue that stays visible across a lesion that is brought into view
+SEARCH_CONTEXT_MM = 100.0  # the same, while its partner is sought in the other view
 MOST_DRAG = 2.0
 
 
@@ -152,17 +153,24 @@ class Viewing:
         self._cameras[image_in(pane).path] = camera
         self._events.moved.emit()
 
-    def bring_into_view(self, boxes: dict[ImageInfo, Box]) -> None:
-        """Hangs a lesion's breast, with the lesion in the middle of each view that shows it."""
+    def bring_into_view(
+        self, boxes: dict[ImageInfo, Box], partner_at: Callable[[ImageInfo], Point | None]
+    ) -> None:
+        """Hangs a lesion's breast, with the lesion, or the place to seek it, in the middle of each view."""
         first = next(iter(boxes))
-        paired = all([self.hanger.bring_to_front(image) for image in boxes])  # noqa: C419 - each must come forward
-        self.hang(BREASTS[first.side] if paired and first.side else Hanging.SINGLE, first)
+        paired = [self.hanger.bring_to_front(image) for image in boxes]
+        self.hang(BREASTS[first.side] if all(paired) and first.side else Hanging.SINGLE, first)
         longest = max(drawn_spacing(image).longer_side_mm(box) for image, box in boxes.items())
         room = min(min(pane.picture.width, pane.picture.height) for pane in self.filled)
-        scale = max(self._fit, room / (longest + LESION_CONTEXT_MM))
+        context = LESION_CONTEXT_MM if len(boxes) == len(self.filled) else SEARCH_CONTEXT_MM
+        scale = max(self._fit, room / (longest + context))
         for pane in self.filled:
-            if image_in(pane) in boxes and (picture := self.picture(pane)):
-                centre = Point(*picture.upright.points_to_model(boxes[picture.info].centre).tolist())
+            image = image_in(pane)
+            if picture := self.picture(pane):
+                at = boxes[image].centre if image in boxes else partner_at(image)
+                centre = (
+                    Point(*picture.upright.points_to_model(at).tolist()) if at else picture.breast_mm.centre
+                )
                 self.look(pane, self.shot(pane).centred_on(centre, scale))
         self.activate(next(pane for pane in self.filled if pane.slot.image == first))
 

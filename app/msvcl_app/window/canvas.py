@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QEvent, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -23,7 +24,8 @@ from msvcl_app.station import captions
 from msvcl_app.station.session import Session
 from msvcl_app.station.workstation import Workstation
 from msvcl_app.window import overlay
-from msvcl_app.window.drawing import draw_frame, pen, point, rect
+from msvcl_app.window.callouts import draw_callouts
+from msvcl_app.window.drawing import draw_frame, pen, point, rect, stroke
 from msvcl_app.window.lettering import draw_text, line_px
 from msvcl_app.window.pointer import Gesture, Tool, Tools, grip
 from msvcl_app.window.theme import colour, font, px
@@ -81,26 +83,28 @@ class Canvas(QWidget):
         self.painted.emit()
 
     def _paint_pane(self, painter: QPainter, session: Session, pane: Pane, renderer: Renderer) -> None:
+        active = pane is session.view.active and len(session.view.filled) > 1
+        notes = captions.notes(session, pane, self._station.analysis.manifest)
+        rail = draw_text(painter, pane, captions.caption(session, pane), notes, active)
         painter.save()
         painter.setClipRect(rect(pane.picture))
-        labels = []
         if placement := session.view.placement(pane):
             self._paint_picture(painter, session, placement, pane.picture, renderer)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             gesture = self._gesture if self._gesture and self._gesture.pane == pane else None
-            labels = overlay.draw_marks(painter, session, pane, placement, gesture.ruler if gesture else None)
+            callouts = overlay.draw_marks(
+                painter, session, pane, placement, gesture.ruler if gesture else None
+            )
             if gesture and gesture.box:
-                painter.setPen(pen("bright"))
-                painter.drawRect(rect(gesture.box))
+                stroke(painter, pen("bright"), partial(painter.drawRect, rect(gesture.box)))
+            painter.setClipRect(rect(pane.box))
+            draw_callouts(painter, callouts, pane, placement, rail)
         else:
             painter.setFont(font())
             painter.setPen(colour("warning" if session.view.problem(pane) else "quiet"))
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             painter.drawText(rect(grown(pane.picture, -px(16))), flags, captions.gap_text(session, pane))
         painter.restore()
-        active = pane is session.view.active and len(session.view.filled) > 1
-        notes = captions.notes(session, pane, self._station.analysis.manifest, labels)
-        draw_text(painter, pane, captions.caption(session, pane), notes, active)
         x0, y0, x1, y1 = pane.box
         for edge in (Box(x1, y0, x1 + 1, y1), Box(x0, y1, x1, y1 + 1)):
             painter.fillRect(rect(edge), colour("panel"))

@@ -1,5 +1,7 @@
 """Between the Qt-free geometry and greys, and QPainter."""
 
+from collections.abc import Callable
+
 import numpy as np
 from cv2.typing import MatLike
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -30,6 +32,20 @@ def pen(ink: str, width: float = 1.0, dashes: list[float] | None = None, opacity
     if dashes:
         made.setDashPattern(dashes)
     return made
+
+
+def stroke(painter: QPainter, line: QPen, draw: Callable[[], None]) -> None:
+    """Draws twice: a dark edge keeps a thin line visible on bright tissue."""
+    for each in (pen("field", line.widthF() + 1.4, opacity=0.45 * line.color().alphaF()), line):
+        painter.setPen(each)
+        draw()
+
+
+def edge_towards(box: Box, target: Point) -> QPointF:
+    """Where the line from a box's centre to a point leaves the box."""
+    (x, y), dx, dy = box.centre, target.x - box.centre.x, target.y - box.centre.y
+    share = 1 / max(2 * abs(dx) / box.width, 2 * abs(dy) / box.height, 1)
+    return QPointF(x + dx * share, y + dy * share)
 
 
 def draw_greys(painter: QPainter, x: int, y: int, grey: MatLike, device_ratio: float = 1.0) -> None:

@@ -9,6 +9,7 @@ from PySide6.QtGui import QFontMetrics, QPainter, QPixmap
 from msvcl_app.display.layout import Pane
 from msvcl_app.station.captions import Role, Run
 from msvcl_app.window.theme import colour, font, outcome_icon, px
+from msvcl_core.exam.geometry import Box
 
 _INKS = {
     Role.TITLE: "text",
@@ -16,9 +17,6 @@ _INKS = {
     Role.ALERT: "field",
     Role.PLAIN: "text",
     Role.QUIET: "quiet",
-    Role.SUGGESTED: "suggested",
-    Role.CONFIRMED: "confirmed",
-    Role.FOREIGN: "foreign",
 }
 _FILLS = {Role.BADGE: "hover", Role.ALERT: "warning"}
 _WRAP = Qt.TextFlag.TextWordWrap
@@ -28,21 +26,22 @@ def line_px() -> int:
     return px(15)
 
 
-def ink_of(role: Role) -> str:
-    return _INKS[role]
+def draw_text(painter: QPainter, pane: Pane, caption: list[Run], notes: list[Run], active: bool) -> Box:
+    """Returns the rail: what is left beside the picture for the labels of marks."""
+    style = painter.device().devicePixelRatioF(), pane.gutter, pane.wall_is_left, active
+    edge = px(5 if pane.gutter else 2)
 
+    def block(runs: list[Run], area: Box) -> tuple[QPixmap, float]:
+        made = _block(tuple(runs), (int(area.width), max(1, int(area.height) - edge)), *style)
+        return made, made.deviceIndependentSize().height() + edge
 
-def draw_text(painter: QPainter, pane: Pane, caption: list[Run], notes: list[Run], active: bool) -> None:
-    ratio, y = painter.device().devicePixelRatioF(), pane.caption.y0
-    for runs, area in ((caption, pane.caption), (notes, pane.notes)):
-        room = int(area.width), int(area.y1 - max(y, area.y0)) - px(6 * pane.gutter)
-        if runs and min(room) > 0:
-            block = _block(tuple(runs), room, ratio, pane.gutter, pane.wall_is_left, active)
-            height = block.deviceIndependentSize().height()
-            at_foot = pane.gutter and runs is notes
-            top = area.y1 - height - px(5) if at_foot else area.y0 + px(5 if pane.gutter else 2)
-            painter.drawPixmap(QPointF(area.x0, round(top)), block)
-            y = top + height
+    above, used = block(caption, pane.caption)
+    painter.drawPixmap(QPointF(pane.caption.x0, pane.caption.y0 + edge), above)
+    area = pane.notes._replace(y0=pane.caption.y0 + used) if pane.gutter else pane.notes
+    below, used = block(notes, area)
+    top = round(area.y1 - used) if pane.gutter else area.y0
+    painter.drawPixmap(QPointF(area.x0, top), below)
+    return area._replace(y0=area.y0 if pane.gutter else pane.picture.y1, y1=top)
 
 
 @lru_cache(maxsize=24)
@@ -53,7 +52,7 @@ def _block(
     (width, height), margin = room, px(8)
     lines = _lines(runs, width - 2 * margin, stacked)
     tops = list(accumulate((max(box.height() for _, box in line) for line in lines), initial=0))
-    used = max((top for top in tops[1:] if top <= height), default=height)
+    used = max((top for top in tops[1:] if top <= height), default=height if lines else 1)
     pixmap = QPixmap(round(width * ratio), round(used * ratio))
     pixmap.setDevicePixelRatio(ratio)
     pixmap.fill(Qt.GlobalColor.black)

@@ -136,8 +136,9 @@ class Choice(QFrame):
 
     chosen = Signal(str)
 
-    def __init__(self, options: dict[str, str]) -> None:
+    def __init__(self, options: dict[str, str], moves_on: bool = True) -> None:
         super().__init__()
+        self._moves_on = moves_on
         self.setObjectName("choice")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.buttons = {option: self._button(option, tip) for option, tip in options.items()}
@@ -150,7 +151,8 @@ class Choice(QFrame):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if typed := next((option for option in self.buttons if option[0] == event.text().upper()), None):
             self.chosen.emit(typed)
-            self.focusNextChild()
+            if self._moves_on:
+                self.focusNextChild()
         else:
             super().keyPressEvent(event)
 

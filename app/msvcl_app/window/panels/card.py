@@ -11,6 +11,7 @@ from msvcl_app.window.commands import Commands
 from msvcl_app.window.drawing import lesion_crop
 from msvcl_app.window.parts import STRETCH, button, column, label, row, tooltip
 from msvcl_app.window.theme import px
+from msvcl_core.exam.findings import Birads
 
 THUMBNAIL_PX = 56
 _VERDICTS = {Verdict.SUGGESTED: "AI suggestion", Verdict.CONFIRMED: "Confirmed", Verdict.REJECTED: "Rejected"}
@@ -84,13 +85,22 @@ class Card(QFrame):
         if any(asked.marks == lesion.marks for asked in commands.editor.to_rate):
             lines.append(label("The model is rating it…", "quiet"))
         elif rating:
-            lines.append(label(f"AI suggests BI-RADS {rating.birads}", "small" if lesion.category else ""))
+            lower = f", {SUGGESTIONS[rating.birads]}" * (rating.birads is Birads.LOWER)
+            lines.append(
+                label(
+                    f"AI suggests BI-RADS {rating.birads}{lower}",
+                    "small" if lesion.category else "",
+                    wrap=True,
+                )
+            )
         found = "Marked by the reader" if lesion.score is None else f"Mark confidence {lesion.score:.0%}"
-        band = f" · {rating.birads}: {SUGGESTIONS[rating.birads]}" if rating and in_detail else ""
-        lines.append(label(found + band, "small", wrap=True))
+        lines.append(label(found, "small"))
         manifest = commands.station.analysis.manifest_of(commands.session.result)
         if in_detail and rating and manifest and manifest.population:
-            text = f"Malignancy {rating.malignancy:.0%}, calibrated on {manifest.population}."
+            band = f"{rating.birads} means a {SUGGESTIONS[rating.birads]}. " * (
+                rating.birads is not Birads.LOWER
+            )
+            text = f"{band}Malignancy {rating.malignancy:.0%}, calibrated on {manifest.population}."
             lines.append(label(text, "small", wrap=True))
         return lines
 

@@ -23,7 +23,7 @@ class ReportPanel(TypingArea):
         super().__init__()
         self._commands = commands
         self.assessment = Choice({each: text for each, text in CATEGORIES.items() if len(each) == 1})
-        self.density = Choice({each.value: text for each, text in DENSITIES.items()})
+        self.density = Choice({each.value: text for each, text in DENSITIES.items()}, moves_on=False)
         self.recommendation = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         self.recommendation.addItems(list(dict.fromkeys(RECOMMENDATIONS.values())))
         self.recommendation.setSizeAdjustPolicy(
@@ -48,7 +48,7 @@ class ReportPanel(TypingArea):
         self._form = QWidget()
         self._form.setLayout(
             column(
-                row(label("Assessment, BI-RADS", "quiet"), STRETCH, self._assessed),
+                row(label("Assessment", "quiet"), STRETCH, self._assessed),
                 self.assessment,
                 row(label("Density", "quiet"), STRETCH, self._suggested),
                 self.density,
