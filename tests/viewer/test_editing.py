@@ -2,7 +2,8 @@ import subprocess
 import sys
 
 import pytest
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
 
 from msvcl_app.reading.values import Category, Kind, Verdict
 from msvcl_core.exam.findings import ModelId
@@ -32,7 +33,15 @@ def test_a_cards_buttons_do_the_same(reading):
     assert reading.session.selected.verdict is Verdict.REJECTED
     reading.click("Accept")
     reading.click("Unlink")
+    reading.click("Next")
+    assert reading.session.selected.number == 2
     assert listed(reading)[::2] == [(1, "confirmed", "LCC"), (3, "confirmed", "LMLO")]
+
+
+def test_a_right_click_on_a_mark_offers_its_review(reading):
+    QTest.mouseClick(reading.window.canvas, Qt.MouseButton.RightButton, pos=reading.at("LMLO", 52, 260))
+    reading.press("J")  # the menu's key for Reject
+    assert listed(reading)[1] == (2, "rejected", "LMLO")
 
 
 @pytest.mark.parametrize("kind", Kind)

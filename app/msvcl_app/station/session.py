@@ -128,7 +128,7 @@ class Session:
 
     def band(self, image: ImageInfo) -> Band | None:
         """Where to seek the selected lesion in an image that has no mark of it."""
-        lesion = None if self.marks_hidden else self.selected
+        lesion = self.selected if self.selected in self.standing and not self.marks_hidden else None
         return partner_band(lesion, image, self.images, self.result) if lesion else None
 
     def select_next(self, by: int) -> None:

@@ -41,7 +41,7 @@ def draw_callouts(
     for callout in sorted(visible, key=lambda each: each.box.y0):
         if place := place_label(placement, callout.box, _size(callout.lines), pane.picture, taken):
             taken.append(place)
-            draw_label(painter, callout, place, side)
+            draw_label(painter, callout, place, side, False)
         else:
             unplaced.append(callout)
     for shorten in _SHORTENINGS if unplaced else ():
@@ -49,11 +49,13 @@ def draw_callouts(
         sizes = [_size(each.lines) for each in short]
         if places := place_on_rail([each.box for each in short], sizes, rail, pane.gutter):
             for callout, place in zip(short, places, strict=True):
-                draw_label(painter, callout, place, side)
+                draw_label(painter, callout, place, side, True)
             break
 
 
-def draw_label(painter: QPainter, callout: Callout, place: Box, side: Qt.AlignmentFlag) -> None:
+def draw_label(
+    painter: QPainter, callout: Callout, place: Box, side: Qt.AlignmentFlag, on_rail: bool
+) -> None:
     first_line = grown(place._replace(y1=place.y0 + place.height / len(callout.lines)), 4, 0)
     x, y = callout.box.centre
     beside = not first_line.x0 < x < first_line.x1
@@ -63,10 +65,11 @@ def draw_label(painter: QPainter, callout: Callout, place: Box, side: Qt.Alignme
     )
     leader = QLineF(edge_towards(callout.box, foot), QPointF(*foot))
     parts = [leader]
-    if leader.length() > px(LONGEST_LEADER_PX):  # only its ends, so as not to rule lines across the tissue
+    if on_rail and leader.length() > px(LONGEST_LEADER_PX):  # only its ends: zoomed in, tissue is everywhere
         share = px(STUB_PX) / leader.length()
         parts = [QLineF(leader.pointAt(start), leader.pointAt(start + share)) for start in (0, 1 - share)]
     stroke(painter, pen(callout.ink, 0.8, [1.5, 3], 0.6), partial(painter.drawLines, parts))
+    painter.fillRect(rect(grown(place, 2, 0)), Qt.GlobalColor.black)
     painter.setFont(font(11))
     painter.setPen(colour(callout.ink))
     painter.drawText(rect(place), side, "\n".join(callout.lines))

@@ -75,39 +75,42 @@ class Canvas(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), Qt.GlobalColor.black)
             if session := self._station.session:
-                for place, pane in enumerate(self._panes(session)):
-                    self._paint_pane(painter, session, pane, self._renderers[place])
+                panes = self._panes(session)
+                rails = [self._paint_pane(painter, session, pane, place) for place, pane in enumerate(panes)]
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 overlay.draw_links(painter, session, self.index)
+                for pane, rail in zip(panes, rails, strict=True):
+                    self._paint_marks(painter, session, pane, rail)
                 self._paint_loupe(painter, session)
         self.painted.emit()
 
-    def _paint_pane(self, painter: QPainter, session: Session, pane: Pane, renderer: Renderer) -> None:
-        active = pane is session.view.active and len(session.view.filled) > 1
-        notes = captions.notes(session, pane, self._station.analysis.manifest)
-        rail = draw_text(painter, pane, captions.caption(session, pane), notes, active)
-        painter.save()
-        painter.setClipRect(rect(pane.picture))
+    def _paint_pane(self, painter: QPainter, session: Session, pane: Pane, place: int) -> Box:
+        """Returns the rail that its text leaves free."""
         if placement := session.view.placement(pane):
-            self._paint_picture(painter, session, placement, pane.picture, renderer)
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            gesture = self._gesture if self._gesture and self._gesture.pane == pane else None
-            callouts = overlay.draw_marks(
-                painter, session, pane, placement, gesture.ruler if gesture else None
-            )
-            if gesture and gesture.box:
-                stroke(painter, pen("bright"), partial(painter.drawRect, rect(gesture.box)))
-            painter.setClipRect(rect(pane.box))
-            draw_callouts(painter, callouts, pane, placement, rail)
+            self._paint_picture(painter, session, placement, pane.picture, self._renderers[place])
         else:
             painter.setFont(font())
             painter.setPen(colour("warning" if session.view.problem(pane) else "quiet"))
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             painter.drawText(rect(grown(pane.picture, -px(16))), flags, captions.gap_text(session, pane))
-        painter.restore()
         x0, y0, x1, y1 = pane.box
         for edge in (Box(x1, y0, x1 + 1, y1), Box(x0, y1, x1, y1 + 1)):
             painter.fillRect(rect(edge), colour("panel"))
+        active = pane is session.view.active and len(session.view.filled) > 1
+        notes = captions.notes(session, pane, self._station.analysis.manifest)
+        return draw_text(painter, pane, captions.caption(session, pane), notes, active)
+
+    def _paint_marks(self, painter: QPainter, session: Session, pane: Pane, rail: Box) -> None:
+        if placement := session.view.placement(pane):
+            gesture = self._gesture if self._gesture and self._gesture.pane == pane else None
+            painter.setClipRect(rect(pane.picture))
+            callouts = overlay.draw_marks(
+                painter, session, pane, placement, gesture.ruler if gesture else None
+            )
+            if gesture and gesture.box:
+                stroke(painter, pen("bright"), partial(painter.drawRect, rect(gesture.box)))
+            painter.setClipping(False)
+            draw_callouts(painter, callouts, pane, placement, rail)
 
     def _paint_picture(
         self, painter: QPainter, session: Session, placement: Placement, area: Box, renderer: Renderer

@@ -10,7 +10,7 @@ from PySide6.QtGui import QImage, QPainter, QPen
 from msvcl_app.display.picture import Picture
 from msvcl_app.display.placement import Placement
 from msvcl_app.display.render import Frame, Renderer, Tone
-from msvcl_app.window.theme import colour
+from msvcl_app.window.theme import colour, growth
 from msvcl_core.exam.geometry import Box, Point
 
 CROP_MARGIN = 1.7  # a crop's side, as a multiple of the lesion's
@@ -28,7 +28,7 @@ def point(position: QPointF) -> Point:
 def pen(ink: str, width: float = 1.0, dashes: list[float] | None = None, opacity: float = 1.0) -> QPen:
     shade = colour(ink)
     shade.setAlphaF(opacity)
-    made = QPen(shade, width, c=Qt.PenCapStyle.FlatCap)
+    made = QPen(shade, width * growth(), c=Qt.PenCapStyle.FlatCap)
     if dashes:
         made.setDashPattern(dashes)
     return made

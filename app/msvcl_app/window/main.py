@@ -13,7 +13,7 @@ from msvcl_app.store.database import ExamKey
 from msvcl_app.window.commands import Commands
 from msvcl_app.window.menus.display import add_display_menu
 from msvcl_app.window.menus.file import add_file_menu
-from msvcl_app.window.menus.findings import add_findings_menu, context_menu
+from msvcl_app.window.menus.findings import add_findings_menu, show_context_menu
 from msvcl_app.window.menus.hanging import add_hanging_menu
 from msvcl_app.window.menus.report import add_help_menu, add_report_menu
 from msvcl_app.window.monitors import Monitors
@@ -169,7 +169,7 @@ class MainWindow(QMainWindow):
         whole.setLayout(layout)
         self.setCentralWidget(whole)
         settings = self.station.settings
-        self._splitter.setSizes([settings.worklist_px or px(210), px(600), settings.panel_px or px(310)])
+        self._splitter.setSizes([settings.worklist_px or px(210), px(600), settings.panel_px or px(324)])
         if not (self._attended and self.restoreGeometry(QByteArray.fromBase64(settings.geometry.encode()))):
             self.setGeometry(self.screen().availableGeometry())
             self.setWindowState(
@@ -187,9 +187,8 @@ class MainWindow(QMainWindow):
         for changed in (events.opened, events.worklist):
             changed.connect(self._arrange)
         events.opened.connect(self._greet_exam)
-        menu = context_menu(self)
         for canvas in (self.canvas, self.monitors.other):
-            canvas.menu_wanted.connect(menu.popup)
+            canvas.menu_wanted.connect(lambda at: show_context_menu(self, at))
             if self._attended:
                 canvas.painted.connect(self._note_seen, queued)
         if self._attended:
@@ -206,7 +205,10 @@ class MainWindow(QMainWindow):
         )
         self._pages.setCurrentWidget(self.canvas if session else self.welcome)
         self.side.setVisible(settings.show_panel and session is not None)
-        self.worklist.setVisible(settings.show_worklist and exams > bool(session))
+        has_choice, toggle = exams > bool(session), self.commands.actions["Worklist"]
+        self.worklist.setVisible(settings.show_worklist and has_choice)
+        toggle.setEnabled(has_choice)
+        toggle.setChecked(settings.show_worklist and has_choice)
 
     def _greet_exam(self) -> None:
         session, before = self.station.session, self._open_key

@@ -61,11 +61,11 @@ def apply_theme(app: QApplication) -> None:
 
 def px(length: float) -> int:
     """A length as designed for a laptop, grown for screens that the system does not scale itself."""
-    return round(length * _growth())
+    return round(length * growth())
 
 
 @cache
-def _growth() -> float:
+def growth() -> float:
     size = QGuiApplication.primaryScreen().size()
     shorter = min(size.width(), size.height())
     return 1.5 if shorter >= 1900 else 1.2 if shorter >= 1400 else 1.0

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMenu
 
 from msvcl_app.display.placement import Placement, grown, overlap, shifted
@@ -139,14 +140,15 @@ def _add_keyboard_marking(commands: Commands) -> None:
         add(f"{text} mark", partial(reshape, partial(grown, across=2 * across, down=2 * down)), key)
 
 
-def context_menu(window: "MainWindow") -> QMenu:
+def show_context_menu(window: "MainWindow", at: QPoint) -> None:
     """What a right click on a picture offers."""
     commands, menu = window.commands, QMenu(window)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     for group in (
-        ["Accept", "Reject", "BI-RADS", "Link with", "Unlink"],
+        ["Accept", "Reject", "BI-RADS", "Kind", "Link with", "Unlink"] if commands.session.selected else [],
         ["Draw a kind", "Show marks"],
         ["Stored windows", "Next repeat", "All images", "Set side and view…", "Reset the view"],
     ):
         menu.addSeparator()
         menu.addActions([commands.actions.get(name) or commands.lists[name].menuAction() for name in group])
-    return menu
+    menu.popup(at)

@@ -116,9 +116,10 @@ class Card(QFrame):
         ]
         if lesion.kind is Kind.MASS and lesion.rating is None:
             second.append(self._command("Ask the model to rate it", "AI rating"))
+        onward = [self._command("Next finding", "Next")] * (len(self._commands.session.lesions) > 1)
         return column(
             row(*first, self._menu("BI-RADS", "BI-RADS…", "B"), gap=4),
-            row(self._menu("Kind", "Kind…", "Shift+B"), *second, STRETCH, gap=4),
+            row(self._menu("Kind", "Kind…", "Shift+B"), *second, STRETCH, *onward, gap=4),
             gap=4,
         )
 

@@ -45,6 +45,7 @@ class ReportPanel(TypingArea):
             self._command("Sign", "Sign", "primary"),
             self._command("Start an addendum", "Addendum"),
         )
+        self.onward = self._command("Next exam", "Next", "primary")
         self._form = QWidget()
         self._form.setLayout(
             column(
@@ -63,7 +64,7 @@ class ReportPanel(TypingArea):
             )
         )
         exports = self._command("Copy as text", "Copy"), self._command("Save as PDF…", "PDF…")
-        buttons = row(*exports, STRETCH, self.discard, self.amend, self.sign, gap=4)
+        buttons = row(*exports, STRETCH, self.discard, self.amend, self.onward, self.sign, gap=4)
         self.setLayout(column(self._form, self.signed, buttons, gap=8, margin=(12, 10)))
         self._connect()
 
@@ -100,6 +101,7 @@ class ReportPanel(TypingArea):
             (self.sign, not signed),
             (self.signed, signed),
             (self.amend, signed),
+            (self.onward, signed),
             (self.reason, reading.amending),
             (self.discard, reading.amending),
             (self.redraft, conclusion.text is not None),
