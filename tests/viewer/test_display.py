@@ -1,3 +1,8 @@
+import os
+import subprocess
+import sys
+
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -77,14 +82,33 @@ def test_actual_pixels_shows_each_image_pixel_as_one_device_pixel(unaided, tmp_p
     assert "1:1" in unaided.caption("LCC")
 
 
-def test_actual_pixels_follows_a_screen_scaled_to_150_percent(unaided, tmp_path):
-    save(view("LCC", values=NOISE), tmp_path / "exam" / "a.dcm")
-    shown = unaided.open(tmp_path / "exam").session.view
-    unaided.station.set_screens([shown.screens[0]._replace(device_ratio=1.5)])
-    shown.actual_pixels()
-    on_device = shown.placement(shown.active).magnified(1.5)
-    frame = Renderer().frame(on_device, Box(-999, -999, 9999, 9999), Tone())
-    assert np.abs(frame.grey - NOISE * 255.0 / 4095).max() < 0.6
+def test_actual_pixels_holds_on_a_screen_scaled_to_150_percent(tmp_path):
+    script = """
+import pathlib, sys
+from PySide6.QtWidgets import QApplication
+from msvcl_app.station.workstation import Workstation
+from msvcl_app.window.main import MainWindow
+app, folder = QApplication([]), pathlib.Path(sys.argv[1])
+window = MainWindow(Workstation(folder))
+window.showNormal()
+window.resize(1001, 701)
+window.station.open_paths([folder / "a.dcm"])
+while not window.station.settled:
+    app.processEvents()
+window.commands.actions["Actual pixels"].trigger()
+app.processEvents()
+window.grab().save(str(folder / "window.png"))
+"""
+    save(view("LCC", values=NOISE), tmp_path / "a.dcm")
+    subprocess.run(
+        [sys.executable, "-c", script, tmp_path], env=os.environ | {"QT_SCALE_FACTOR": "1.5"}, check=True
+    )
+    shown, expected = (
+        cv2.imread(str(tmp_path / "window.png"), 0),
+        np.rint(NOISE * 255.0 / 4095).astype(np.uint8),
+    )
+    x, y = cv2.minMaxLoc(cv2.matchTemplate(shown, expected, cv2.TM_SQDIFF))[2]
+    assert (shown[y : y + 400, x : x + 320] == expected).all()
 
 
 def test_true_size_needs_calibration_and_then_follows_it(reading):

@@ -26,7 +26,7 @@ def place_label(
 def _first_air(placement: Placement, mark: Box, band_mm: Box, width: float) -> float:
     """The left end of the first gap of `width`, going from the mark towards the nipple."""
     picture, cell_px = placement.picture, placement.px_per_mm * MASK_MM
-    columns = picture.tissue.shape[1]
+    columns: int = picture.tissue.shape[1]
     filled = bytes(picture.tissue_in(band_mm._replace(x0=0, x1=columns * MASK_MM)).any(0).data)
     gap = bytes(int(width / cell_px) + 1)
     if picture.wall_is_left:

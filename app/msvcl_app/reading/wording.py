@@ -36,10 +36,10 @@ CATEGORIES = {
 # The model cannot tell a 2 from a 3, and never calls a mass benign.
 SUGGESTIONS = {
     Birads.LOWER: "lower suspicion",
-    Birads.B4A: "cancer risk over 2 to 10%",
-    Birads.B4B: "cancer risk over 10 to 50%",
-    Birads.B4C: "cancer risk over 50, under 95%",
-    Birads.B5: "cancer risk from 95%",
+    Birads.B4A: "cancer risk above 2% and up to 10%",
+    Birads.B4B: "cancer risk above 10% and up to 50%",
+    Birads.B4C: "cancer risk above 50% and below 95%",
+    Birads.B5: "cancer risk of 95% or more",
 }
 
 ROUTINE, FOLLOW_UP, BIOPSY = "Routine screening.", "Follow-up in six months.", "Tissue diagnosis."

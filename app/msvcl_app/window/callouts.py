@@ -68,7 +68,7 @@ def draw_label(
     if on_rail and leader.length() > px(LONGEST_LEADER_PX):  # only its ends: zoomed in, tissue is everywhere
         share = px(STUB_PX) / leader.length()
         parts = [QLineF(leader.pointAt(start), leader.pointAt(start + share)) for start in (0, 1 - share)]
-    stroke(painter, pen(callout.ink, 0.8, [1.5, 3], 0.6), partial(painter.drawLines, parts))
+    stroke(painter, pen(callout.ink, 0.9, [2, 3], 0.75), partial(painter.drawLines, parts))
     painter.fillRect(rect(grown(place, 2, 0)), Qt.GlobalColor.black)
     painter.setFont(font(11))
     painter.setPen(colour(callout.ink))

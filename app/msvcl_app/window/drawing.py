@@ -36,7 +36,11 @@ def pen(ink: str, width: float = 1.0, dashes: list[float] | None = None, opacity
 
 def stroke(painter: QPainter, line: QPen, draw: Callable[[], None]) -> None:
     """Draws twice: a dark edge keeps a thin line visible on bright tissue."""
-    for each in (pen("field", line.widthF() + 1.4, opacity=0.45 * line.color().alphaF()), line):
+    edge = pen("field", opacity=0.45 * line.color().alphaF())
+    edge.setWidthF(line.widthF() + 1.4)
+    if dashes := line.dashPattern():  # counted in line widths
+        edge.setDashPattern([length * line.widthF() / edge.widthF() for length in dashes])
+    for each in (edge, line):
         painter.setPen(each)
         draw()
 

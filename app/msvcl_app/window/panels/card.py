@@ -97,7 +97,7 @@ class Card(QFrame):
         lines.append(label(found, "small"))
         manifest = commands.station.analysis.manifest_of(commands.session.result)
         if in_detail and rating and manifest and manifest.population:
-            band = f"{rating.birads} means a {SUGGESTIONS[rating.birads]}. " * (
+            band = f"Category {rating.birads} means a {SUGGESTIONS[rating.birads]}. " * (
                 rating.birads is not Birads.LOWER
             )
             text = f"{band}Malignancy {rating.malignancy:.0%}, calibrated on {manifest.population}."
