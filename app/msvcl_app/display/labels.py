@@ -1,6 +1,6 @@
 """Finds room for a mark's label: in the air beside the breast, or else on the rail beside the picture."""
 
-from msvcl_app.display.placement import Placement, corners, grown, holds, overlap
+from msvcl_app.display.placement import Placement, grown, overlap
 from msvcl_core.exam.geometry import Box
 from msvcl_core.imaging.breast import MASK_MM
 
@@ -12,28 +12,25 @@ def place_label(
     placement: Placement, mark: Box, size: tuple[float, float], area: Box, taken: list[Box]
 ) -> Box | None:
     """A box of `size` inside `area`, clear of tissue and of `taken`, as level with `mark` as can be."""
-    width, height = size
+    (width, height), (left_edge, top_edge), picture = size, placement.origin, placement.picture
+    cell_px, forward = placement.px_per_mm * MASK_MM, 1 if picture.wall_is_left else -1
+    tissue = picture.tissue[:, ::forward]  # from the chest wall outwards
+    columns: int = tissue.shape[1]
+    wall = left_edge if picture.wall_is_left else left_edge + columns * cell_px
+    start = min(
+        max(0, round(((mark.x1 if picture.wall_is_left else mark.x0) - wall) * forward / cell_px)), columns
+    )
+    gap = bytes(int((width + 2 * CLEARANCE_PX) / cell_px) + 1)
     for row in ROWS_TRIED:
-        top = mark.centre.y + (row * 1.2 - 0.5) * height
-        band = placement.box_to_mm(Box(area.x0, top, area.x1, top + height))
-        left = _first_air(placement, mark, band, width + 2 * CLEARANCE_PX) + CLEARANCE_PX
-        label = Box(left, top, left + width, top + height)
-        if holds(area, *corners(label)) and not any(overlap(grown(label, 2), other) for other in taken):
-            return label
+        top = (mark.y0 + mark.y1) / 2 + (row * 1.2 - 0.5) * height
+        first, last = (max(0, int((y - top_edge) / cell_px)) for y in (top, top + height))
+        air = (bytes(tissue[first : last + 1].any(0).data) + gap).find(gap, start)
+        left = wall + forward * (air * cell_px + CLEARANCE_PX) - (0 if picture.wall_is_left else width)
+        if area.x0 <= left <= area.x1 - width and area.y0 <= top <= area.y1 - height:
+            label = Box(left, top, left + width, top + height)
+            if not any(overlap(grown(label, 2), other) for other in taken):
+                return label
     return None
-
-
-def _first_air(placement: Placement, mark: Box, band_mm: Box, width: float) -> float:
-    """The left end of the first gap of `width`, going from the mark towards the nipple."""
-    picture, cell_px = placement.picture, placement.px_per_mm * MASK_MM
-    columns: int = picture.tissue.shape[1]
-    filled = bytes(picture.tissue_in(band_mm._replace(x0=0, x1=columns * MASK_MM)).any(0).data)
-    gap = bytes(int(width / cell_px) + 1)
-    if picture.wall_is_left:
-        start = min(max(0, round((mark.x1 - placement.origin.x) / cell_px)), columns)
-        return placement.origin.x + (filled + gap).find(gap, start) * cell_px
-    start = min(max(0, columns - round((mark.x0 - placement.origin.x) / cell_px)), columns)
-    return placement.origin.x + (columns - (filled[::-1] + gap).find(gap, start)) * cell_px - width
 
 
 def place_on_rail(

@@ -20,7 +20,10 @@ class Placement:
         return self.from_mm(Point(xx * stored.x + xy * stored.y + x, yx * stored.x + yy * stored.y + y))
 
     def to_stored(self, screen: Point) -> Point:
-        return Point(*self.picture.upright.points_to_stored(self.to_mm(screen)).tolist())
+        (xx, xy, x), (yx, yy, y) = self._rows
+        across, down = self.to_mm(screen)
+        across, down, area = across - x, down - y, xx * yy - xy * yx
+        return Point((yy * across - xy * down) / area, (xx * down - yx * across) / area)
 
     def from_mm(self, hung: Point) -> Point:
         return Point(self.origin.x + hung.x * self.px_per_mm, self.origin.y + hung.y * self.px_per_mm)
@@ -33,9 +36,6 @@ class Placement:
 
     def box_to_stored(self, screen: Box) -> Box:
         return spanning(*map(self.to_stored, corners(screen)))
-
-    def box_to_mm(self, screen: Box) -> Box:
-        return spanning(*map(self.to_mm, corners(screen)))
 
     def magnified(self, factor: float, about: Point = Point(0, 0)) -> "Placement":  # noqa: B008
         x, y = (at + (start - at) * factor for start, at in zip(self.origin, about, strict=True))

@@ -14,7 +14,9 @@ from msvcl_core.exam.findings import Restyled
 from msvcl_core.exam.geometry import Box
 from msvcl_core.pixels import Pixels, Window
 
-OVERSCAN = 0.4  # of the pane, on each side: a pan then only moves a slice
+Part = tuple[slice, slice]
+WHOLE: Part = slice(None), slice(None)
+OVERSCAN = 0.25  # of the pane, on each side: a pan then only moves a slice
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Renderer:
 
     def __init__(self) -> None:
         self._tile: _Tile | None = None
-        self._toned: tuple[object, list[MatLike]] = (None, [])
+        self._toned: tuple[object, Part, list[MatLike]] = (None, WHOLE, [])
 
     def frame(
         self, placement: Placement, clip: Box, tone: Tone, blend: Blend | None = None, *, hurry: bool = False
@@ -80,16 +82,23 @@ class Renderer:
         if not tile.values[part].size:
             return None
         styles = blend.styles if blend and blend.alpha > 0 else ()
-        key = (tile, part, tone, [id(style) for style in styles])
-        if self._toned[0] != key:
-            grey = cv2.LUT(tile.values[part], _lookup_table(tile.picture, tone))
-            add = cv2.subtract if tone.inverted else cv2.add
-            self._toned = key, [grey, *(add(grey, _change(tile, s)[part], dtype=cv2.CV_8U) for s in styles)]
-        grey, *styled = self._toned[1]
+        grey, *styled = self._greys(tile, part, tone, styles)
         if blend and styled:
             style = _between(styled[0], styled[1], blend.mix) if len(styled) == 2 else styled[0]
             grey = _between(grey, style, blend.alpha)
         return Frame(x, y, grey)
+
+    def _greys(self, tile: _Tile, part: Part, tone: Tone, styles: tuple[Restyled, ...]) -> list[MatLike]:
+        """The original and each style. A new tone does the visible part, and a pan the whole tile."""
+        key = tile, tone, [id(style) for style in styles]
+        known, done, greys = self._toned
+        if known != key or done not in (part, WHOLE):
+            done = WHOLE if known == key else part
+            grey = cv2.LUT(tile.values[done], _lookup_table(tile.picture, tone))
+            add = cv2.subtract if tone.inverted else cv2.add
+            greys = [grey, *(add(grey, _change(tile, style)[done], dtype=cv2.CV_8U) for style in styles)]
+            self._toned = key, done, greys
+        return [each[part] for each in greys] if done == WHOLE else greys
 
     def _tile_for(self, placement: Placement, clip: Box, hurry: bool) -> _Tile | None:
         visible = overlap(placement.box_to_stored(clip), placement.whole)
