@@ -17,12 +17,12 @@ from msvcl_resources import PRESETS
 class Augmentation(Record):
     flip: bool = False
     turn_degrees: float = 0
-    scale: float = Field(1, ge=1)  # from 1 / scale to scale
-    stretch: float = Field(1, ge=1)  # the same, of width against height
+    scale: float = Field(default=1, ge=1)  # from 1 / scale to scale
+    stretch: float = Field(default=1, ge=1)  # the same, of width against height
     shift: float = 0  # as a share of the patch
     jitter: float = 0  # of brightness and contrast
-    tone: float = Field(0, ge=0, le=1)  # the share of patches that get vendor-like processing
-    restyle: float = Field(0, ge=0, le=1)  # the share that get a style from the blended pool
+    tone: float = Field(default=0, ge=0, le=1)  # the share of patches that get vendor-like processing
+    restyle: float = Field(default=0, ge=0, le=1)  # the share that get a style from the blended pool
 
 
 class Schedule(Record):
@@ -33,8 +33,10 @@ class Schedule(Record):
     backbone_rate: float = 1  # as a share of `rate`
     momentum: float = 0.9
     weight_decay: float = 0
-    average: float = Field(0, ge=0, le=1)  # the share of the steps over which the kept weights are averaged
-    drop: float = Field(0, ge=0, lt=1)  # stochastic depth and dropout
+    average: float = Field(
+        default=0, ge=0, le=1
+    )  # the share of the steps over which the kept weights are averaged
+    drop: float = Field(default=0, ge=0, lt=1)  # stochastic depth and dropout
     distil: float = 0  # the weight of staying close to the parent model
     compile: bool = False  # torch.compile takes about a minute, and pays in long runs on a GPU
     time_share: PositiveFloat = 1
@@ -76,7 +78,7 @@ class PretrainSchedule(Schedule):
 
 class DetectorSchedule(Schedule):
     crop_px: PositiveInt
-    near_mass: float = Field(0.65, ge=0, le=1)  # the share of crops that hold a mass
+    near_mass: float = Field(default=0.65, ge=0, le=1)  # the share of crops that hold a mass
 
 
 class MatcherSchedule(Schedule):
@@ -86,7 +88,7 @@ class MatcherSchedule(Schedule):
 class Preset(Record):
     name: str
     start: Literal["active", "imagenet", "random"]
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     minutes: PositiveFloat | None = None
     false_per_image: PositiveFloat  # sets the threshold for shown marks, on `val`
     population: str = ""  # what the labelled cases are, for the model card

@@ -23,8 +23,8 @@ class Breast:
 
     @property
     def heights(self) -> NDArray[np.intp]:
-        """From the top to the bottom of the tissue, for each column that has any."""
-        columns = self.tissue[:, self.tissue.any(0)]
+        """From the top to the bottom of the tissue, for each column that holds more than a stray line."""
+        columns = self.tissue[:, self.tissue.sum(0) > 4]
         heights: NDArray[np.intp] = len(columns) - columns[::-1].argmax(0) - columns.argmax(0)
         return heights
 

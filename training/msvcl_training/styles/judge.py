@@ -10,11 +10,10 @@ from torch.nn import functional
 from msvcl_core.networks.backbone import as_input, conv_block
 from msvcl_core.networks.filters import with_grain
 from msvcl_core.networks.patches import Bank, Indices, Windows, upload
-from msvcl_training.engine.cache import Breast, PictureCache
+from msvcl_training.engine.cache import Breast
 from msvcl_training.engine.task import Losses, Task
 
-PIXEL_MM = 0.5  # coarser than the sources, so that resolution alone does not give a vendor away
-SIZE_PX = 80
+SIZE_PX = 96
 WIDTHS = (16, 32, 64, 64)
 TRIES = 6
 
@@ -33,11 +32,11 @@ class Judge(nn.Module):
 
 
 class JudgeTask(Task[tuple[Tensor, Tensor]]):
-    def __init__(self, by_vendor: Mapping[str, Sequence[Breast]], cache: PictureCache) -> None:
+    def __init__(self, by_vendor: Mapping[str, Sequence[Breast]], bank: Bank) -> None:
         super().__init__()
         self.network: Judge = Judge(len(by_vendor))
         self.pictures = [[breast.index for breast in breasts] for breasts in by_vendor.values()]
-        self.bank = cache.bank(PIXEL_MM)
+        self.bank = bank
         self.examples = sum(map(len, self.pictures))
 
     def draw(self, random: np.random.Generator, size: int, step: int) -> tuple[Tensor, Tensor]:
@@ -51,11 +50,11 @@ class JudgeTask(Task[tuple[Tensor, Tensor]]):
 
 def patches_inside(bank: Bank, indices: Indices, random: np.random.Generator) -> Tensor:
     """One for each index, clear of the skin line wherever the breast is large enough."""
-    tried = np.repeat(indices, TRIES)
+    tried, pixel_mm = np.repeat(indices, TRIES), bank.pixel_mm
     centres = (
-        np.round(bank.sizes_mm[tried] * random.uniform(0.15, 0.8, (len(tried), 2)) / PIXEL_MM) * PIXEL_MM
+        np.round(bank.sizes_mm[tried] * random.uniform(0.15, 0.8, (len(tried), 2)) / pixel_mm) * pixel_mm
     )
-    with_margin = bank.cut(Windows.upright(tried, centres, SIZE_PX * PIXEL_MM + 16), 8)
+    with_margin = bank.cut(Windows.upright(tried, centres, SIZE_PX * pixel_mm + 16), 8)
     best = (with_margin > 0).view(len(indices), TRIES, -1).sum(2).argmax(1).cpu().numpy()
     chosen = centres.reshape(-1, TRIES, 2)[np.arange(len(indices)), best]
-    return bank.cut(Windows.upright(indices, chosen, SIZE_PX * PIXEL_MM), SIZE_PX)
+    return bank.cut(Windows.upright(indices, chosen, SIZE_PX * pixel_mm), SIZE_PX)

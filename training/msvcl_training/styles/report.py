@@ -35,7 +35,9 @@ def report_styles(run: Run, restyled: RestyledPictures, detector: Detector | Non
     """Writes the contact sheet and the figures into the run's folder."""
     vendors = styled_vendors(run)
     weights = (
-        run.folder.train("judge", lambda: judge.JudgeTask(vendors, run.cache)) if len(vendors) > 1 else None
+        run.folder.train("judge", lambda: judge.JudgeTask(vendors, run.cache.bank(restyled.pixel_mm)))
+        if len(vendors) > 1
+        else None
     )
 
     def measure() -> dict[str, Any]:
@@ -86,7 +88,7 @@ def _passing_rates(
         for target in vendors if breasts else ():
             random, verdicts = np.random.default_rng(0), []
             for breast in breasts:
-                bank = _in_style(run, restyled, [breast], target, judge.PIXEL_MM).bank(judge.PIXEL_MM)
+                bank = _in_style(run, restyled, [breast], target, restyled.pixel_mm).bank(restyled.pixel_mm)
                 patches = judge.patches_inside(bank, np.zeros(PATCHES_PER_IMAGE, np.intp), random)
                 verdicts += network(patches).argmax(1).tolist()
             rates.setdefault(source, {})[target] = verdicts.count(vendors.index(target)) / len(verdicts)

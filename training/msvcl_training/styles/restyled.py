@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import cv2
 import numpy as np
 from torch import Tensor
 
 from msvcl_core.analysis.styles import Styles
 from msvcl_core.imaging.prepare import FLOOR
 from msvcl_core.imaging.transform import Floats
-from msvcl_core.networks.patches import Indices, Windows, download, upload
+from msvcl_core.networks.patches import Indices, Windows, download, resampled, upload
 from msvcl_training.engine.cache import PictureCache
 from msvcl_training.engine.progress import tracked
 from msvcl_training.styles.pool import Blends, blend
@@ -21,7 +20,7 @@ NO_CHANGE = np.zeros((1, 1), np.float32)
 class RestyledPictures:
     def __init__(self, cache: PictureCache, styles: Styles, version: str) -> None:
         """`version` tells these generators from any that left their pictures in the cache before."""
-        self.names, self._cache = list(styles.looks), cache
+        self.names, self.pixel_mm, self._cache = list(styles.looks), styles.pixel_mm, cache
         self._changes = cache.derived(f"styles-{version}", styles.pixel_mm, lambda: self._make(cache, styles))
 
     def change(self, windows: Windows, size_px: int, blends: Blends) -> Tensor:
@@ -33,12 +32,9 @@ class RestyledPictures:
 
     def picture(self, index: int, style: str, pixel_mm: float) -> Floats:
         """A whole breast in one style."""
-        original = download(self._cache.bank(pixel_mm).picture(index))
+        original = download(self._cache.bank(self.pixel_mm).picture(index))
         change = download(self._changes.picture(index * len(self.names) + self.names.index(style)))
-        restyled: Floats = np.maximum(original + cv2.resize(change, original.shape[::-1]), FLOOR) * (
-            original > 0
-        )
-        return restyled
+        return resampled(np.maximum(original + change, FLOOR) * (original > 0), self.pixel_mm, pixel_mm)
 
     def _cut(self, windows: Windows, size_px: int, styles: Indices) -> Tensor:
         return self._changes.cut(
