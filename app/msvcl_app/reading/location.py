@@ -14,7 +14,8 @@ from msvcl_core.imaging.transform import Floats, StoredToModel
 
 CENTRAL_MM = 8  # this close to the nipple's line, a side of it would be a guess
 OBLIQUE = np.radians(45)
-BAND_MM, BAND_SHARE = 15, 0.25  # how much a lesion's distance from the nipple can differ between the views
+# How much a lesion's distance from the nipple can differ between the views: whichever is more.
+BAND_MM, BAND_SHARE = 25, 0.3
 
 
 @dataclass(frozen=True, kw_only=True)
