@@ -52,7 +52,9 @@ def test_teaching_mode_hides_identity_everywhere(room, tmp_path):
     room.open(store_results(write_exam(tmp_path / "SECRET", **secrets))).press(
         "Ctrl+I", "Return", "Ctrl+Shift+C"
     )
+    room.window.worklist.search.setText("SECRET")
     shown = [
+        room.window.worklist.search.displayText(),
         room.words(),
         QGuiApplication.clipboard().text(),
         room.window.windowTitle(),

@@ -44,7 +44,7 @@ SUGGESTIONS = {
 
 ROUTINE, FOLLOW_UP, BIOPSY = "Routine screening.", "Follow-up in six months.", "Tissue diagnosis."
 RECOMMENDATIONS = {
-    Category.C0: "Additional imaging, or comparison with priors.",
+    Category.C0: "Additional imaging or prior exams.",
     Category.C1: ROUTINE,
     Category.C2: ROUTINE,
     Category.C3: FOLLOW_UP,
@@ -53,7 +53,7 @@ RECOMMENDATIONS = {
     Category.C4B: BIOPSY,
     Category.C4C: BIOPSY,
     Category.C5: BIOPSY,
-    Category.C6: "Surgical excision when clinically appropriate.",
+    Category.C6: "Surgical excision when appropriate.",
 }
 
 

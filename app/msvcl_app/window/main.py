@@ -118,6 +118,8 @@ class MainWindow(QMainWindow):
         if self.side.tabs.currentWidget() is not self.report or not self.side.isVisible():
             self.write_report()  # nobody signs what they cannot see
             return
+        if not session.settings.reader.strip():
+            self.report.reader.setFocus()
         signing.require_complete(session)
         doubts = signing.doubts(session)
         agreed = not doubts or confirm(self, "Before you sign", "\n\n".join(doubts), "&Sign anyway")

@@ -4,12 +4,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QLayout, QWidget
 
 from msvcl_app.window.parts import STRETCH, button, column, row
+from msvcl_app.window.theme import px
 
 
 class Dialog(QDialog):
     def __init__(self, parent: QWidget, title: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
+        self.setMinimumWidth(px(360))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
     def fill(self, *content: QWidget | QLayout, agree: str = "") -> None:

@@ -157,6 +157,8 @@ class WorklistPanel(TypingArea):
         count = counted(total, "exam") if shown == total else f"{shown:,} of {total:,}"
         self.count.setText(count + "…" * station.intake.scanning)
         self.order.setText("By score" if station.worklist.by_score else "Oldest first")
+        echo = QLineEdit.EchoMode.Password if station.settings.hide_identity else QLineEdit.EchoMode.Normal
+        self.search.setEchoMode(echo)
         self.order.setEnabled(not station.settings.hold_back_marks)
         self.list.viewport().update()
 
