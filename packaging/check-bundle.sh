@@ -39,7 +39,8 @@ eventually test -s display
 DISPLAY=:$(cat display)
 export DISPLAY
 mkdir empty home
-bare=(env -i "PATH=$work/empty" "HOME=$work/home" "MSVCL_HOME=$work/home/msvcl" "DISPLAY=$DISPLAY" HF_HUB_OFFLINE=1)
+bare=(env -i "PATH=$work/empty" "HOME=$work/home" "MSVCL_HOME=$work/home/msvcl" "DISPLAY=$DISPLAY")
+bare+=(LANG=C.UTF-8 HF_HUB_OFFLINE=1)
 msvcl=("${bare[@]}" "$bundle/msvcl")
 train=("${bare[@]}" "$bundle/msvcl-train")
 
@@ -67,7 +68,10 @@ step "A style is previewed"
 if cmp -s demo.png style.png; then exit 1; fi
 
 step "The DICOM service starts and stops"
-echo "{\"format\": 1, \"listen\": {\"host\": \"127.0.0.1\", \"port\": $((20000 + RANDOM % 10000))}}" >home/msvcl/pacs.json
+cat >home/msvcl/pacs.json <<END
+{"format": 1, "listen": {"host": "127.0.0.1", "port": $((20000 + RANDOM % 10000))},
+ "nodes": [{"name": "Unit", "ae_title": "UNIT", "host": "127.0.0.1", "may_send": true}]}
+END
 "${msvcl[@]}" serve >serve.log 2>&1 &
 service=$!
 eventually grep -q Listening serve.log

@@ -8,7 +8,7 @@ from PyInstaller.building.api import COLLECT, EXE, PYZ
 from PyInstaller.building.build_main import Analysis
 from PyInstaller.building.osx import BUNDLE
 from PyInstaller.config import CONF
-from PyInstaller.utils.hooks import collect_data_files, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, copy_metadata
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
 
@@ -27,9 +27,14 @@ NEVER_IMPORTED = [
     *("pandas", "tkinter", "triton"),
 ]
 NEVER_LOADED = re.compile(
-    r"Qt6?(Qml|Quick|Pdf|VirtualKeyboard)|virtualkeyboard|qpdf|eglfs|EglFS|libqgtk3|Qt/translations"
+    r"Qt6?(Qml|Quick|Pdf|VirtualKeyboard)|virtualkeyboard|qpdf|(?i:eglfs)|qvnc|qtuiotouch|Qt/translations"
     r"|torch/(include|share|test)/|torch/bin/(?!torch_shm_manager)"
-    r"|cv2/data/|pydicom/data/(test|charset)_files|mpl-data/sample_data"
+    r"|cv2/data/|pydicom/data/(test|charset)_files|mpl-data/sample_data|^hypothesis"
+    # Qt's GTK theme, and what only it needs.
+    r"|qgtk3|^lib(gtk|gdk|atk|atspi|cairo|pango|epoxy|pixman|thai|datrie|fribidi|harfbuzz|graphite2)[^/]*$"
+    r"|^libX(composite|cursor|damage|fixes|i|inerama|randr|render)\.so"
+    # A system's graphics driver needs that system's own.
+    r"|^lib(gbm|stdc\+\+|gcc_s)\.so"
 )
 # Whether each has a console. On Windows a windowed program cannot print, so `analyze` needs a twin.
 PROGRAMS = {"msvcl": False, "msvcl-train": True} | (
@@ -52,6 +57,8 @@ def needed(files):
 icon = drawn_icon()
 found = Analysis(
     [str(HERE / "start.py")],
+    # torchvision loads its operators by file name.
+    binaries=collect_dynamic_libs("torchvision", search_patterns=["*.so", "*.pyd", "*.dll", "*.dylib"]),
     datas=[
         *(file for name in ("msvcl_resources", "msvcl_training") for file in collect_data_files(name)),
         *(file for name in ("msvcl", "pylibjpeg-openjpeg", *LIBRARIES) for file in copy_metadata(name)),
@@ -73,7 +80,7 @@ programs = [
     )
     for name, console in PROGRAMS.items()
 ]
-write_notices((Path(source) for _, source, _ in binaries + datas), WORK / "licences")
+write_notices({Path(name): Path(source) for name, source, _ in binaries + datas}, WORK / "licences")
 datas += [(f"licences/{file.name}", str(file), "DATA") for file in (WORK / "licences").iterdir()]
 datas += [("licences/msvcl.txt", str(HERE.parent / "LICENSE"), "DATA")]
 folder = COLLECT(*programs, binaries, datas, name="msvcl")

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib.metadata import Distribution, distributions
 from pathlib import Path
 
@@ -13,17 +13,19 @@ HERE = Path(__file__).parent
 _LICENCE_FILE = re.compile(r"licen[cs]e|copying|notice|copyright", re.IGNORECASE)
 
 
-def write_notices(bundled: Iterable[Path], folder: Path) -> None:
-    """`bundled` are the sources of the bundle's files."""
-    sources = {path.resolve() for path in bundled}
+def write_notices(bundled: Mapping[Path, Path], folder: Path) -> None:
+    """`bundled` gives the source of each file in the bundle."""
+    sources = {path.resolve() for path in bundled.values()}
+    compiled = {name.with_suffix(".py").as_posix() for name in bundled if name.suffix == ".pyc"}
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     index = []
     for package in sorted(distributions(), key=lambda package: package.name.lower()):
         files = {Path(str(file.locate())).resolve() for file in package.files or ()}
-        if files & sources:
+        if files & sources or compiled.intersection(map(str, package.files or ())):
             index.append(f"{package.name} {package.version}: {_licence_name(package)}")
-            _join(filter(_is_licence, files), folder / f"{package.name}.txt")
+            texts = [*filter(_is_licence, files)] or [file for file in files if file.name == "METADATA"]
+            _join(texts, folder / f"{package.name}.txt")
             sources -= files
     for name in _debian_packages(sources):
         index.append(f"{name}: a library of the system that built this bundle")
