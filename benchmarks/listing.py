@@ -23,6 +23,7 @@ with workspace() as work, closing(Store()) as store:
         lambda: [dcmread(file, stop_before_pixels=True).Rows for file in files],
         lambda: list(scan([work / "exams"])),
         lambda: list(store.headers.scan(work / "exams")),
+        rounds=5,
     )
 
 print(f"dcmread on {len(files):,} files: {baseline:.2f} s")

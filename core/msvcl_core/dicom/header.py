@@ -45,8 +45,8 @@ def describe(file: DicomFile, path: Path, zipped: tuple[Path, str] | None, file_
         uid=elements.text(tags.SOPInstanceUID) or str(path),
         rows=elements.short(tags.Rows),
         columns=elements.short(tags.Columns),
-        patient=_patient_key(identity, study),
-        study=study,
+        patient=_shared(_patient_key(identity, study)),
+        study=_shared(study),
         side=position.side,
         view=position.view,
         view_name=position.view_name,
@@ -55,7 +55,7 @@ def describe(file: DicomFile, path: Path, zipped: tuple[Path, str] | None, file_
         spacing=_shared(_spacing(elements, shared)),
         axes=_shared(axes),
         orientation=_shared(Orientation.to_hang(axes, position.side, position.view)) if axes else None,
-        vendor=_vendor(maker),
+        vendor=_shared(_vendor(maker)),
         kind=kind,
         unsuitable=why_unsuitable(elements, kind, position.view_name, modifiers),
         identity=_shared(identity),
@@ -67,7 +67,7 @@ def describe(file: DicomFile, path: Path, zipped: tuple[Path, str] | None, file_
         phantom=maker == PRODUCT and elements.text(tags.ManufacturerModelName) == PHANTOM_MODEL,
         sources=tuple(map(_source, elements.items(tags.SourceImageSequence))),
         sop_class=_shared(elements.text(tags.SOPClassUID)),
-        series=elements.text(tags.SeriesInstanceUID),
+        series=_shared(elements.text(tags.SeriesInstanceUID)),
     )
 
 
