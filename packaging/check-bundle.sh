@@ -92,4 +92,5 @@ step "The new model analyses the file"
 
 step "Nothing unexpected was logged"
 test ! -s home/msvcl/errors.log
+if grep -E '^ +File ".*", line' ./*.log; then exit 1; fi
 echo "The bundle works."

@@ -22,7 +22,7 @@ from msvcl_app.doctor import LIBRARIES  # noqa: E402
 from msvcl_resources import FOLDER as RESOURCES  # noqa: E402
 
 NEVER_IMPORTED = [
-    *("_pytest", "hypothesis", "mypy", "pyqtgraph", "pytest"),  # for development
+    *("_pytest", "hypothesis", "mypy", "py", "pyqtgraph", "pytest"),  # for development
     *("libjpeg", "readline"),  # GPL
     *("pandas", "tkinter", "triton"),
 ]

@@ -33,7 +33,7 @@ def write_notices(bundled: Mapping[Path, Path], folder: Path) -> None:
     pythons = [Path(sysconfig.get_path("stdlib"), "LICENSE.txt"), Path(sys.base_prefix, "LICENSE.txt")]
     _join(pythons, folder / "Python.txt")
     shutil.copy(HERE / "qt-licence.txt", folder / "Qt.txt")
-    (folder / "INDEX.txt").write_text("\n".join(index) + "\n", encoding="utf-8")
+    (folder / "INDEX.txt").write_text("\n".join(dict.fromkeys(index)) + "\n", encoding="utf-8")
 
 
 def _licence_name(package: Distribution) -> str:

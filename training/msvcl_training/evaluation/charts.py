@@ -1,6 +1,7 @@
 """The report's charts, each as an SVG document."""
 
 import io
+import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -105,6 +106,8 @@ def loss_chart(losses: Mapping[str, Mapping[int, float]]) -> bytes:
 def tsne_chart(features: Array, vendor: Array) -> bytes:
     from sklearn.manifold import TSNE
 
+    # Else joblib counts cores by running a system tool, and prints a traceback where that is missing.
+    os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")
     perplexity = min(30, (len(features) - 1) / 3)
     points = TSNE(perplexity=perplexity, init="random", max_iter=500, random_state=0).fit_transform(features)
     axes = _axes(xticks=[], yticks=[])
