@@ -31,7 +31,7 @@ NEVER_LOADED = re.compile(
     r"|torch/(include|share|test)/|torch/bin/(?!torch_shm_manager)"
     r"|cv2/data/|pydicom/data/(test|charset)_files|mpl-data/sample_data|^hypothesis"
     # Qt's GTK theme, and what only it needs.
-    r"|qgtk3|^lib(gtk|gdk|atk|atspi|cairo|pango|epoxy|pixman|thai|datrie|fribidi|harfbuzz|graphite2)[^/]*$"
+    r"|qgtk3|^lib(gtk|gdk|atk|atspi|cairo|pango|epoxy|pixman|thai|datrie|fribidi|harfbuzz\.|graphite2)[^/]*$"
     r"|^libX(composite|cursor|damage|fixes|i|inerama|randr|render)\.so"
     # A system's graphics driver needs that system's own.
     r"|^lib(gbm|stdc\+\+|gcc_s)\.so"

@@ -29,7 +29,7 @@ Maintainer: The MSVCL project
 Section: science
 Priority: optional
 Installed-Size: $(du -sk $root | cut -f1)
-Depends: libc6 (>= $(getconf GNU_LIBC_VERSION | cut -d' ' -f2)), libstdc++6, xkb-data, libegl1, libgl1, libxcb1, libwayland-client0, libwayland-cursor0, fontconfig-config
+Depends: libc6 (>= $(getconf GNU_LIBC_VERSION | cut -d' ' -f2)), libstdc++6, xkb-data, libegl1, libgl1, libxcb1, libwayland-client0, libwayland-cursor0, libwayland-egl1, fontconfig-config
 Recommends: desktop-file-utils, hicolor-icon-theme, shared-mime-info
 Description: mammography workstation with mass detection ($edition edition)
  Shows mammograms with masses marked, matched across views and rated.
