@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 from scipy.special import expit
 
 from msvcl_core.analysis.grading import density_of, rating_of
-from msvcl_core.analysis.linking import best_pairs, confirmation_inputs, confirmed_logits, paired_views, weigh
+from msvcl_core.analysis.linking import best_pairs, confirmation_inputs, confirmed_logits
 from msvcl_core.analysis.manifest import Calibration
 from msvcl_core.analysis.observe import Observation
 from msvcl_core.exam.findings import Density, ImageResult, Mass, Status
@@ -37,27 +36,20 @@ class _Marks:
 def conclude(
     exam: Sequence[Observed], calibration: Calibration, threshold: float, min_score: float
 ) -> list[ImageResult]:
+    seen = [one.seen for one in exam]
+    pairs = best_pairs([one.image for one in exam], seen, calibration)
     marks = [
-        _Marks(
-            weigh(one.seen.evidence, calibration.mark), one.seen.malignant.copy(), one.seen.birads.copy(), {}
-        )
-        for one in exam
+        _Marks(confirmed_logits(inputs, calibration), one.malignant.copy(), one.birads.copy(), {})
+        for one, inputs in zip(seen, confirmation_inputs(seen, pairs, calibration), strict=True)
     ]
-    numbers = count(1)
-    for cc_place, mlo_place in paired_views([one.image for one in exam]):
-        cc, mlo, views = marks[cc_place], marks[mlo_place], (exam[cc_place].seen, exam[mlo_place].seen)
-        pairs = best_pairs(*views, calibration)
-        cc.logits, mlo.logits = (
-            confirmed_logits(inputs, calibration)
-            for inputs in confirmation_inputs(*views, pairs, calibration)
-        )
-        for a, b, probability in sorted(pairs, key=lambda pair: -pair.probability):
-            if probability >= calibration.link_threshold:
-                cc.links[a] = mlo.links[b] = next(numbers)
-                # One lesion gets one score and one rating, so its marks show and hide together.
-                cc.logits[a] = mlo.logits[b] = max(cc.logits[a], mlo.logits[b])
-                cc.malignant[a] = mlo.malignant[b] = (cc.malignant[a] + mlo.malignant[b]) / 2
-                cc.birads[a] = mlo.birads[b] = (cc.birads[a] + mlo.birads[b]) / 2
+    for number, ((cc_place, a), (mlo_place, b), probability) in enumerate(pairs, 1):
+        if probability >= calibration.link_threshold:
+            cc, mlo = marks[cc_place], marks[mlo_place]
+            cc.links[a] = mlo.links[b] = number
+            # One lesion gets one score and one rating, so its marks show and hide together.
+            cc.logits[a] = mlo.logits[b] = max(cc.logits[a], mlo.logits[b])
+            cc.malignant[a] = mlo.malignant[b] = (cc.malignant[a] + mlo.malignant[b]) / 2
+            cc.birads[a] = mlo.birads[b] = (cc.birads[a] + mlo.birads[b]) / 2
     return [
         _result(one, _masses(one, found, calibration, threshold, min_score), _breast_density(one, exam))
         for one, found in zip(exam, marks, strict=True)

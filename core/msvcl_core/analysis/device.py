@@ -12,9 +12,11 @@ def choose_device(name: str | None = None) -> torch.device:
     if name in (None, "auto"):
         return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     try:
-        return torch.empty(1, device=name).device
-    except (RuntimeError, AssertionError) as error:
+        probe = torch.zeros(1, device=name)
+        probe.item()
+    except (RuntimeError, AssertionError, ImportError) as error:
         raise UserError(f"The device '{name}' is not available here. Use cpu, or leave it out.") from error
+    return probe.device
 
 
 def fast_precision(device: torch.device) -> torch.dtype:

@@ -17,8 +17,8 @@ MAX_PENALTY = 1.0  # in logits, for having no partner: a mass that is clear in o
 
 
 class Pair(NamedTuple):
-    cc: int  # a candidate's place in its image
-    mlo: int
+    cc: tuple[int, int]  # an image's place in the exam, and a candidate's in that image
+    mlo: tuple[int, int]
     probability: float
 
 
@@ -46,23 +46,32 @@ def link_inputs(cc: Observation, mlo: Observation, calibration: Calibration) -> 
     return np.stack([distances, both], 2)
 
 
-def best_pairs(cc: Observation, mlo: Observation, calibration: Calibration) -> list[Pair]:
-    probabilities = expit(weigh(link_inputs(cc, mlo, calibration), calibration.link))
-    rows, columns = linear_sum_assignment(probabilities, maximize=True)
-    return [Pair(int(a), int(b), float(probabilities[a, b])) for a, b in zip(rows, columns, strict=True)]
+def best_pairs(
+    images: Sequence[ImageInfo], seen: Sequence[Observation], calibration: Calibration
+) -> list[Pair]:
+    """The likeliest one-to-one pairs of every breast, however unlikely they are. Likeliest first."""
+    pairs = []
+    for cc, mlo in paired_views(images):
+        probabilities = expit(weigh(link_inputs(seen[cc], seen[mlo], calibration), calibration.link))
+        for a, b in zip(*linear_sum_assignment(probabilities, maximize=True), strict=True):
+            pairs.append(Pair((cc, int(a)), (mlo, int(b)), float(probabilities[a, b])))
+    return sorted(pairs, key=lambda pair: -pair.probability)
 
 
 def confirmation_inputs(
-    cc: Observation, mlo: Observation, pairs: Sequence[Pair], calibration: Calibration
-) -> tuple[Floats, Floats]:
-    """For each view, candidates x (logit, probability of its link)."""
-    in_cc, in_mlo = (
-        np.column_stack([weigh(seen.evidence, calibration.mark), np.zeros(len(seen.evidence))])
-        for seen in (cc, mlo)
-    )
+    seen: Sequence[Observation], pairs: Sequence[Pair], calibration: Calibration
+) -> list[Floats]:
+    """For each image, candidates x (logit, probability of its link).
+
+    No partner counts the same whether or not the other view is there, so that view can only raise a mark.
+    """
+    inputs = [
+        np.column_stack([weigh(one.evidence, calibration.mark), np.zeros(len(one.evidence))]) for one in seen
+    ]
     for pair in pairs:
-        in_cc[pair.cc, 1] = in_mlo[pair.mlo, 1] = pair.probability
-    return in_cc, in_mlo
+        for image, candidate in (pair.cc, pair.mlo):
+            inputs[image][candidate, 1] = pair.probability
+    return inputs
 
 
 def confirmed_logits(inputs: Floats, calibration: Calibration) -> Floats:

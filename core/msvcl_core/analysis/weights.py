@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from msvcl_core.analysis.device import make_fast
-from msvcl_core.analysis.manifest import Manifest
+from msvcl_core.analysis.manifest import MANIFEST_FILE, Manifest
 from msvcl_core.errors import UserError
 from msvcl_core.networks.density import DensityNetwork
 from msvcl_core.networks.detector import Detector
@@ -77,7 +77,12 @@ def with_weights(build: Callable[[], Network], weights: Weights) -> Network:
 
 
 def load_networks(folder: Path, manifest: Manifest) -> Networks:
-    return build_networks(manifest.architecture, lambda name: read_weights(folder, manifest, name))
+    try:
+        return build_networks(manifest.architecture, lambda name: read_weights(folder, manifest, name))
+    except (RuntimeError, TypeError, ValueError, FileNotFoundError) as error:
+        raise UserError(
+            f"{folder / MANIFEST_FILE} does not describe the weights beside it. Copy the model again."
+        ) from error
 
 
 def build_networks(settings: Architecture, weights_of: Callable[[str], Weights]) -> Networks:

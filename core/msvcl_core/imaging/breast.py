@@ -1,6 +1,7 @@
 """Finds the breast in an upright picture, leaving out film labels and frames."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 MASK_MM = 1.0  # the pixel size that `find_breast` expects; the lengths below count on it
 AIR_MARGINS = (0.03, 0.08, 0.15)  # tissue is brighter than air by such a share of the picture's range
+CLEAN_AIR_MARGIN = 0.005  # the same where air is one flat grey: digital fat can be nearly as dark
 THIN_MM = 17  # labels and frames are thinner than this, and a breast is thicker
 FRAME_MM = 20  # how far from the picture's edge a frame can reach
 MIN_AREA_MM2 = 1200
@@ -35,6 +37,17 @@ class Breast:
         return bool(heights[:end].sum() >= heights[-end:].sum())
 
     @property
+    def has_outline(self) -> bool:
+        """Tall at the chest wall, and narrowing towards the nipple."""
+        if self.tissue.sum() < MIN_AREA_MM2:
+            return False
+        heights = self.heights[:: 1 if self.wall_is_left else -1]
+        end = max(len(heights) // 8, 1)
+        at_wall, at_tip = heights[:end].mean(), heights[-end:].mean()
+        filled = self.tissue.sum() / (len(heights) * heights.max())
+        return bool(at_wall >= 0.5 * heights.max() and at_tip <= 0.92 * at_wall and filled <= 0.95)
+
+    @property
     def mask(self) -> Mask:
         """All from the skin to the chest wall. Fat there can be as black as air, and still hold a mass."""
         to_skin = slice(None, None, 1 if self.wall_is_left else -1)
@@ -47,13 +60,20 @@ class Breast:
 def find_breast(picture: Picture) -> Breast:
     """`picture` has white tissue on black, from 0 to 1, in pixels of about MASK_MM."""
     inside = _inside_frame(picture)
-    air, bright = _air_and_bright(_without_padding(picture, inside))
-    for margin in AIR_MARGINS:
-        tissue = _solid_body(inside & (picture > air + margin * (bright - air)))
-        # A region that fills its rectangle has swallowed hazy air.
-        if tissue.sum() <= 0.93 * tissue.any(0).sum() * tissue.any(1).sum():
-            break
-    return Breast(tissue, air)
+    exposed = _without_padding(picture, inside)
+    air, bright = _air_and_bright(picture[exposed])
+
+    def brighter_than(grey: float, margin: float) -> Breast:
+        return Breast(_solid_body(inside & (picture > grey + margin * (bright - grey))), grey)
+
+    dark = (picture[exposed] - air) / (bright - air + 1e-6)
+    air_is_clean = np.mean(np.abs(dark[dark < AIR_MARGINS[0]]) < CLEAN_AIR_MARGIN) > 0.7
+    margins = (CLEAN_AIR_MARGIN, *AIR_MARGINS) if air_is_clean else AIR_MARGINS
+    # Hazy air spoils the outline until a higher margin leaves it out. So does fat that is taken for air.
+    guesses = [*((air, margin) for margin in margins), (float(picture[inside].min()), CLEAN_AIR_MARGIN)]
+    tries = (brighter_than(*guess) for guess in guesses)
+    first = next(tries)
+    return next((breast for breast in chain([first], tries) if breast.has_outline), first)
 
 
 def chest_wall_is_left(picture: Picture) -> bool:
@@ -67,14 +87,11 @@ def chest_wall_is_left(picture: Picture) -> bool:
 def why_not_a_breast(picture: Picture, breast: Breast) -> str | None:
     if breast.tissue.sum() < MIN_AREA_MM2:
         return "it is blank, or shows nothing as large as a breast"
-    greys = picture[breast.tissue]
-    grain = (picture - cv2.blur(picture, (3, 3)))[breast.tissue]
+    within_skin = cv2.erode(breast.tissue.astype(np.uint8), _disc(7)) > 0
+    greys, grain = picture[within_skin], (picture - cv2.blur(picture, (3, 3)))[within_skin]
     if grain.std() > 0.7 * greys.std() or greys.std() < 0.02 * (greys.mean() - breast.air):
         return "it holds noise or an even grey, not tissue"
-    heights = breast.heights[:: 1 if breast.wall_is_left else -1]
-    end = max(len(heights) // 8, 1)
-    at_wall, at_tip = heights[:end].mean(), heights[-end:].mean()
-    if at_wall < 0.55 * heights.max() or at_tip > 0.92 * at_wall:
+    if not breast.has_outline:
         return "it has no chest wall at one side and skin line at the other"
     return None
 
@@ -91,11 +108,11 @@ def _inside_frame(picture: Picture) -> Mask:
     return inside
 
 
-def _without_padding(picture: Picture, inside: Mask) -> Picture:
-    """The greys of the rows and columns that hold anything: black padding would pass for the air."""
+def _without_padding(picture: Picture, inside: Mask) -> Mask:
+    """The rows and columns that hold anything: black padding would pass for the air."""
     lit = inside & (picture > picture[inside].min() + 0.004)
     exposed = inside & (lit.mean(1, keepdims=True) > 0.05) & (lit.mean(0, keepdims=True) > 0.05)
-    return picture[exposed if exposed.any() else inside]
+    return exposed if exposed.any() else inside
 
 
 def _air_and_bright(greys: Picture) -> tuple[float, float]:

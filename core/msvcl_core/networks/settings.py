@@ -1,12 +1,23 @@
 """The architecture of a model. `pixel_mm` is always the resolution at which a network reads the breast."""
 
+from typing import Literal, Self
+
+from pydantic import field_validator, model_validator
+
 from msvcl_core.records import Record
 
 
 class BackboneSettings(Record):
     name: str  # a timm model
-    stride: int = 32  # stages beyond this stride are left out
+    stride: Literal[8, 16, 32] = 32  # stages beyond this stride are left out
     depths: tuple[int, ...] | None = None  # fewer blocks per stage, where the family allows it
+
+    @field_validator("name")
+    @classmethod
+    def _needs_no_network(cls, name: str) -> str:
+        if ":" in name and not name.startswith("local-dir:"):
+            raise ValueError("timm would fetch this backbone's description whenever the model is opened")
+        return name
 
 
 class DetectorSettings(Record):
@@ -39,8 +50,16 @@ class GeneratorSettings(Record):
 
 
 class Architecture(Record):
-    pixel_mm: float  # of model space; a whole number of pixels must make a millimetre
+    pixel_mm: float  # of model space
     detector: DetectorSettings
     masses: MassSettings
     density: DensitySettings
     generator: GeneratorSettings
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if not 0 < self.pixel_mm <= 1 or abs(round(1 / self.pixel_mm) * self.pixel_mm - 1) > 1e-6:
+            raise ValueError("a whole number of pixels must make a millimetre")
+        if len({network.backbone.name for network in (self.detector, self.masses, self.density)}) > 1:
+            raise ValueError("all networks start from one pretraining, so they need the same backbone name")
+        return self

@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
+from torch.utils._triton import has_triton
 
 from msvcl_core.analysis.device import fast_precision
 from msvcl_core.analysis.weights import Weights
@@ -41,7 +42,7 @@ class Trainer:
             task = nn.SyncBatchNorm.convert_sync_batchnorm(task)
         self.task = task.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         for part in self.task.modules():
-            if schedule.compile and device.type == "cuda" and isinstance(part, Backbone):
+            if schedule.compile and device.type == "cuda" and has_triton() and isinstance(part, Backbone):
                 part.compile()
         self.module: nn.Module = self.task
         if processes.count() > 1:

@@ -78,11 +78,13 @@ def calibrate(cases: Sequence[Case], prior: Calibration) -> Calibration:
     ]
     fitted = fitted.model_copy(update={"link": fit_logistic(links, prior.link)})
 
-    confirmed = []
-    for cc, mlo in breasts:
-        views = cc.observed.seen, mlo.observed.seen
-        rows = np.concatenate(confirmation_inputs(*views, best_pairs(*views, fitted), fitted))
-        confirmed += [(row, hit is not None) for row, hit in zip(rows, cc.hits + mlo.hits, strict=True)]
+    seen = [case.observed.seen for case in annotated]
+    pairs = best_pairs([case.sample.image for case in annotated], seen, fitted)
+    confirmed = [
+        (row, hit is not None)
+        for case, rows in zip(annotated, confirmation_inputs(seen, pairs, fitted), strict=True)
+        for row, hit in zip(rows, case.hits, strict=True)
+    ]
     return fitted.model_copy(
         update={
             "confirmed": fit_logistic(confirmed, prior.confirmed),

@@ -25,7 +25,7 @@ def contact_sheet(run: Run, restyled: RestyledPictures) -> bytes:
     for row, (vendor, pair) in zip(grid, rows, strict=True):
         ends = [torch.from_numpy(restyled.picture(examples[vendor].index, style, PIXEL_MM)) for style in pair]
         for axes, alpha in zip(row, ALPHAS, strict=True):
-            axes.imshow(blend(ends[0], ends[1], torch.tensor(alpha)), cmap="gray", vmin=0, vmax=1.1)
+            axes.imshow(blend(ends[0], ends[1], torch.tensor(alpha)).numpy(), cmap="gray", vmin=0, vmax=1.1)
             title = f"{vendor} as {pair[int(alpha)]}" if alpha in (0, 1) else f"α = {alpha}"
             axes.set_title(title, color="white", fontsize=9, parse_math=False)
             axes.set_axis_off()

@@ -1,0 +1,87 @@
+import cv2
+import numpy as np
+import pytest
+
+from msvcl_app.demo.anatomy import draw_view
+from msvcl_core.exam.findings import Status
+from msvcl_core.exam.image import Side, View
+from msvcl_core.imaging.breast import find_breast
+from msvcl_core.imaging.prepare import prepare
+
+MM = 0.5
+ROWS, COLUMNS = np.indices((460, 360))
+
+
+@pytest.fixture(scope="module")
+def breast():
+    return np.pad(0.8 * draw_view(Side.LEFT, View.CC, 0, MM), [(20, 20), (0, 60)])
+
+
+def with_label(picture):
+    picture = picture.copy()
+    picture[20:90, -70:-20] = 1
+    return picture
+
+
+def with_frame(picture):
+    return np.pad(picture, 12, constant_values=1)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [with_label, with_frame, np.fliplr, lambda p: 0.15 + 0.8 * p, lambda p: np.pad(0.04 + p, 40)],
+    ids=["label", "frame", "mirror", "grey air", "grey air in black padding"],
+)
+def test_the_model_sees_the_same_breast_whatever_surrounds_it(breast, as_image, change):
+    plain, changed = (prepare(as_image(one, MM), MM).picture for one in (breast, change(breast)))
+    assert changed.shape == pytest.approx(plain.shape, abs=4)
+    assert changed.sum(0)[:100] == pytest.approx(plain.sum(0)[:100], rel=0.03)
+
+
+def test_a_mass_in_fat_as_black_as_air_stays_inside_the_mask():
+    rows, columns = np.indices((200, 160))
+    picture = 0.6 * (np.hypot(rows - 100, columns) < 90)
+    picture[60:140, :40] = 0
+    picture[96:104, 16:24] = 0.7
+    assert find_breast(picture).mask[60:140, :40].all()
+
+
+def test_digital_fat_that_is_barely_brighter_than_air_is_breast():
+    rows, columns = np.indices((200, 160))
+    outline = np.hypot(rows - 100, columns) < 90
+    picture = 0.015 * outline + 0.8 * (np.hypot(rows - 100, columns - 55) < 25)
+    assert find_breast(picture).mask[outline].mean() > 0.99
+
+
+def test_a_stray_line_behind_the_chest_wall_does_not_turn_the_breast():
+    rows, columns = np.indices((200, 160))
+    picture = 0.6 * ((np.hypot(rows - 100, 140 - columns) < 90) & (columns < 140))
+    picture[100:103, 100:] = 0.6
+    assert not find_breast(picture).wall_is_left
+
+
+def texture(sigma):
+    noise = cv2.GaussianBlur(np.random.default_rng(0).normal(size=ROWS.shape), (0, 0), sigma)
+    return 0.5 + 0.12 * noise / noise.std()
+
+
+NOT_BREASTS = {
+    "black": np.zeros(ROWS.shape),
+    "grey": np.full(ROWS.shape, 0.5),
+    "noise": np.random.default_rng(0).random(ROWS.shape),
+    "clouds": texture(6),
+    "gradient": ROWS / 460,
+    "head": texture(4) * (np.hypot(ROWS - 230, COLUMNS - 180) < 150),
+    "block phantom": texture(4) * ((abs(ROWS - 230) < 110) & (COLUMNS < 200)),
+    "torso": texture(8) * (abs(COLUMNS - 180) < 110 + ROWS / 10),
+    "flat half disc": 0.6 * (np.hypot(ROWS - 230, COLUMNS) < 200),
+    "noisy half disc": np.random.default_rng(0).random(ROWS.shape) * (np.hypot(ROWS - 230, COLUMNS) < 200),
+}
+
+
+@pytest.mark.parametrize("name", NOT_BREASTS)
+def test_what_is_not_a_breast_is_refused_and_never_reads_as_no_findings(analyser, as_image, name):
+    exam = analyser.analyse([as_image(NOT_BREASTS[name], MM)])
+    assert exam.images[0].status is Status.SKIPPED
+    assert "Not a mammogram" in exam.images[0].reason
+    assert exam.density is None

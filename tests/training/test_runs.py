@@ -1,0 +1,180 @@
+"""`msvcl-train`, with every real stage, on phantoms and toy-sized networks."""
+
+import errno
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+import torch
+from typer.testing import CliRunner
+
+from msvcl_core.analysis.analyser import Analyser
+from msvcl_core.analysis.manifest import read_manifest
+from msvcl_core.errors import UserError
+from msvcl_core.sources import scan
+from msvcl_training.cli import app
+from msvcl_training.engine import loop
+from msvcl_training.tasks.detection import DetectionTask
+from toy_grid import write_phantoms, write_preset
+
+STAGES = {"styles", "pretrain", "detector", "landmarks", "masses", "matcher", "density", "judge"}
+SHORT = ["--set", "judge.epochs=0.1", "--set", "judge.batch=2"]
+
+
+@pytest.fixture(scope="module")
+def toy(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("toy")
+    write_phantoms(folder / "data")
+    write_preset(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def finished(toy):
+    train("run", toy, toy / "run")
+    return toy / "run"
+
+
+def arguments(command, toy, out, *more, data=None):
+    words = [command, data or toy / "data", "--out", out, "--preset", toy / "toy.toml", *SHORT, *more]
+    return list(map(str, words))
+
+
+def train(*args, **options):
+    result = CliRunner().invoke(app, arguments(*args, **options), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.output
+
+
+def without(toy, folder, *, masses=False, density=False):
+    shutil.copytree(toy / "data", folder)
+    table = (folder / "images.csv").read_text()
+    if masses:
+        (folder / "masses.csv").unlink()
+        table = table.replace(",yes,", ",no,")
+    if density:
+        table = table.replace(",B,", ",,").replace(",C,", ",,")
+    (folder / "images.csv").write_text(table)
+    return folder
+
+
+def test_a_run_does_every_stage_and_leaves_a_model_that_analyses(toy, finished):
+    assert set(json.loads((finished / "plan.json").read_text())["steps"]) == STAGES
+    assert {"report.html", "evaluation.json", "styles.png", "styles.json"} <= {
+        f.name for f in finished.iterdir()
+    }
+    analyser = Analyser.open(finished / "model")
+    assert set(analyser.manifest.generators) == {("hard", "soft"), ("soft", "hard")}
+    assert analyser.manifest.evaluated_on
+    assert analyser.analyse(list(scan([toy / "data/images.csv"]))[:2]).density
+    card = (finished / "model/MODEL_CARD.md").read_text(encoding="utf-8")
+    assert "model-labelled" in card
+    assert "not calibrated" in card
+
+
+def test_the_stage_commands_in_turn_give_the_same_model_as_run(toy, finished, tmp_path):
+    for command in ("styles", "pretrain", "finetune"):
+        train(command, toy, tmp_path / "run")
+    assert read_manifest(tmp_path / "run/model").checksums == read_manifest(finished / "model").checksums
+
+
+@pytest.mark.parametrize("trouble", ["interrupt", "full disk"])
+def test_a_run_that_was_cut_short_resumes_to_the_same_weights(toy, finished, tmp_path, monkeypatch, trouble):
+    out, draw = tmp_path / "run", DetectionTask.draw
+
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def troubled(task, random, size, step):
+        if step == 2 and trouble == "interrupt":
+            raise KeyboardInterrupt
+        if step == 2:
+            patch.setattr(os, "fsync", full)
+        return draw(task, random, size, step)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(loop, "CHECKPOINT_SECONDS", (0, 0))
+        patch.setattr(DetectionTask, "draw", troubled)
+        result = CliRunner().invoke(app, arguments("run", toy, out))
+    assert result.exit_code == 130 if trouble == "interrupt" else "Free some space" in str(result.exception)
+    assert "Resuming detector at step 2" in train("run", toy, out)
+    assert read_manifest(out / "model").checksums == read_manifest(finished / "model").checksums
+
+
+def test_a_killed_run_resumes_with_the_steps_that_it_planned(toy, tmp_path):
+    out, budget = tmp_path / "run", ["--minutes", "0.1", "--set", "pretrain.epochs=10000"]
+    process = subprocess.Popen([sys.executable, "-m", "msvcl_training", *arguments("run", toy, out, *budget)])
+    try:
+        while process.poll() is None and not (out / "stages/pretrain.safetensors").exists():
+            time.sleep(0.02)
+        with pytest.raises(UserError, match="Another run is using"):
+            train("run", toy, out, *budget)
+    finally:
+        process.kill()
+        process.wait()
+    planned = json.loads((out / "plan.json").read_text())["steps"]["pretrain"]
+    output = train("run", toy, out, *budget)
+    assert "Resuming" in output
+    assert "Training pretrain" not in output
+    assert json.loads((out / "plan.json").read_text())["steps"]["pretrain"] == planned < 10000
+
+
+def test_two_processes_under_torchrun_make_one_model(toy, tmp_path):
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
+    loopback = ["--rdzv-backend", "c10d", "--rdzv-endpoint", "127.0.0.1:0", "--local-addr", "127.0.0.1"]
+    words = arguments("run", toy, tmp_path / "run", "--minutes", "1", "--device", "cpu")
+    done = subprocess.run(
+        [*torchrun, *loopback, "-m", "msvcl_training", *words], capture_output=True, text=True, timeout=300
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("The model is in") == 1
+    assert set(read_manifest(tmp_path / "run/model").history[0]["steps"]) == STAGES
+
+
+def test_a_task_without_labels_keeps_the_parents_weights_and_the_card_says_so(toy, finished, tmp_path):
+    data = without(toy, tmp_path / "data", masses=True)
+    more = ["--from", finished / "model", "--set", "density.distil=1"]
+    train("finetune", toy, tmp_path / "run", *more, data=data)
+    old, new = (read_manifest(run / "model").checksums for run in (finished, tmp_path / "run"))
+    assert [name for name in old if old[name] != new[name]] == ["density.safetensors"]
+    card = (tmp_path / "run/model/MODEL_CARD.md").read_text(encoding="utf-8")
+    assert "keep the parent's weights: detector, landmarks, masses, matcher." in card
+    assert "distil" in (tmp_path / "run/losses/density.jsonl").read_text()
+
+
+def test_without_a_parent_missing_labels_are_named_before_any_training(toy, tmp_path):
+    with pytest.raises(UserError, match="lacks densities"):
+        train("run", toy, tmp_path / "run", data=without(toy, tmp_path / "data", density=True))
+    assert not (tmp_path / "run/stages").exists()
+
+
+def test_resuming_with_other_settings_or_data_is_refused(toy, finished, tmp_path):
+    with pytest.raises(UserError, match="differs in its detector"):
+        train("run", toy, finished, "--set", "detector.rate=1")
+    with pytest.raises(UserError, match="differs in its data"):
+        train("run", toy, finished, data=without(toy, tmp_path / "data", density=True))
+    with pytest.raises(UserError, match="would be replaced"):
+        train("run", toy, finished, "--from", finished / "model")
+
+
+def test_a_diverging_loss_ends_in_advice(toy, tmp_path):
+    with pytest.raises(UserError, match=r"detector loss diverged.*--set detector\.rate="):
+        train("finetune", toy, tmp_path / "run", "--set", "detector.rate=1e30")
+
+
+def test_too_little_memory_ends_in_advice_that_works(toy, tmp_path, monkeypatch):
+    draw = DetectionTask.draw
+
+    def limited(task, random, size, step):
+        if size > 2:
+            raise torch.OutOfMemoryError
+        return draw(task, random, size, step)
+
+    monkeypatch.setattr(DetectionTask, "draw", limited)
+    with pytest.raises(UserError, match=r"--set detector\.batch=2"):
+        train("finetune", toy, tmp_path / "run")
+    assert "The model is in" in train("finetune", toy, tmp_path / "run", "--set", "detector.batch=2")
