@@ -55,7 +55,14 @@ pixel_mm = 2.0
 [detector]
 epochs = 1
 batch = 4
-crop_px = 48
+rate = 0.002
+backbone_rate = 1
+weight_decay = 0
+average = 0
+drop = 0
+crop_px = 32
+near_mass = 0.6
+augment = {{ flip = true, scale = 1.1 }}
 
 [landmarks]
 epochs = 0.1
