@@ -20,8 +20,6 @@ from msvcl_core.exam.findings import ExamResult, ImageResult, Rating, Restyled
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.image import ImageInfo
 from msvcl_core.imaging.prepare import Prepared, prepare
-from msvcl_core.imaging.transform import Floats
-from msvcl_core.networks.density import whole_breasts
 from msvcl_core.networks.generator import Generator
 from msvcl_core.networks.patches import PicturesInMemory, download
 from msvcl_core.sources import refused
@@ -89,14 +87,6 @@ class Analyser:
         )
         stored = breast.transform.picture_to_stored(change, pixel_mm, (image.columns, image.rows), size)
         return Restyled(source, stored)
-
-    @torch.inference_mode()
-    def embed(self, image: ImageInfo) -> Floats:
-        """The detector backbone's features of the whole breast."""
-        settings = self.manifest.architecture.density
-        bank = self._pictures([self._prepare(image)]).bank(settings.pixel_mm)
-        picture = bank.cut(whole_breasts(bank, np.zeros(1, np.intp)), settings.size_px)
-        return download(self._networks.detector.backbone.pooled(picture))[0]
 
     def _analyse(
         self, images: Sequence[ImageInfo], prepared: Iterator[Prepared | ImageResult], min_score: float | None

@@ -36,7 +36,7 @@ def observe(
     densities = download(networks.density.grade(pictures, np.array(indices)))
     counts = [len(found.logits) for found in detections]
     boxes = np.concatenate([found.boxes_mm for found in detections])
-    table = np.empty((0, 2 + len(Birads)))
+    table: Floats = np.empty((0, 2 + len(Birads)))
     if len(boxes):
         seen = networks.masses.describe(pictures, np.repeat(indices, counts), boxes)
         cues = [marks.cues(found.boxes_mm) for marks, found in zip(landmarks, detections, strict=True)]

@@ -37,7 +37,8 @@ def _for_frame(elements: Elements, frame: int, macro: int) -> Elements:
 def _modality_values(elements: Elements, stored: np.ndarray) -> Floats:
     if table := _read_table(elements.item(tags.ModalityLUTSequence), signed=bool(stored[0] < 0)):
         first, entries, _ = table
-        return np.take(entries, stored - first, mode="clip")
+        values: Floats = np.take(entries, stored - first, mode="clip")
+        return values
     slope, intercept = elements.number(tags.RescaleSlope, 1) or 1, elements.number(tags.RescaleIntercept, 0)
     return np.asarray(np.clip(stored * slope + intercept, -1e30, 1e30), np.float32)
 

@@ -127,7 +127,7 @@ def _solid_body(lit: Mask) -> Mask:
     body = _largest(cv2.morphologyEx(solid, cv2.MORPH_OPEN, _disc(THIN_MM), borderValue=(0,)))
     # The opening also rounds off the nipple and the corners at the chest wall, so grow them back.
     for _ in range(5):
-        body = cv2.dilate(body, _disc(5)) & solid
+        body = cv2.bitwise_and(cv2.dilate(body, _disc(5)), solid)
     return cv2.morphologyEx(body, cv2.MORPH_OPEN, _disc(3)).astype(bool)
 
 
@@ -142,7 +142,7 @@ def _filled(mask: cv2.typing.MatLike) -> cv2.typing.MatLike:
     air = areas > 0.02 * mask.size
     air[np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])] = True
     air[0] = False
-    return np.asarray(~air[labels], np.uint8)
+    return np.asarray(~air[np.asarray(labels, np.intp)], np.uint8)
 
 
 def _largest(mask: cv2.typing.MatLike) -> cv2.typing.MatLike:

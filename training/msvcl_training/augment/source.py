@@ -65,4 +65,5 @@ def vendor_balanced(breasts: Sequence[Breast], strength: float = 0.5) -> Floats:
     weights: Floats = np.array(
         [max(counts[breast.image.vendor], FEW_IMAGES) ** -strength for breast in breasts]
     )
-    return weights / weights.sum()
+    weights /= weights.sum()
+    return weights

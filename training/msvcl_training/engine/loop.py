@@ -56,7 +56,7 @@ class Trainer:
 
     @property
     def full_steps(self) -> int:
-        return math.ceil(self.schedule.epochs * self.task.examples / self.schedule.batch)
+        return int(np.ceil(self.schedule.epochs * self.task.examples / self.schedule.batch))
 
     def seconds_per_step(self) -> float:
         """Times a few steps, and undoes them."""
