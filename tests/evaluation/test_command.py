@@ -6,12 +6,12 @@ import subprocess
 import sys
 
 import pytest
-from data_sets import IMAGES, write_set
-from shared_data import SHARED, needs_shared
 from typer.testing import CliRunner
 
+from data_sets import IMAGES, write_set
 from msvcl_core.errors import UserError
 from msvcl_training.cli import app
+from shared_data import SHARED, needs_shared
 
 
 def evaluate(data, out, *options):
