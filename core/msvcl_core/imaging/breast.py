@@ -67,7 +67,7 @@ def find_breast(picture: Picture) -> Breast:
         return Breast(_solid_body(inside & (picture > grey + margin * (bright - grey))), grey)
 
     dark = (picture[exposed] - air) / (bright - air + 1e-6)
-    air_is_clean = np.mean(np.abs(dark[dark < AIR_MARGINS[0]]) < CLEAN_AIR_MARGIN) > 0.7
+    air_is_clean = np.mean(np.abs(dark[dark < AIR_MARGINS[0]]) < 0.001) > 0.6
     margins = (CLEAN_AIR_MARGIN, *AIR_MARGINS) if air_is_clean else AIR_MARGINS
     # Hazy air spoils the outline until a higher margin leaves it out. So does fat that is taken for air.
     guesses = [*((air, margin) for margin in margins), (float(picture[inside].min()), CLEAN_AIR_MARGIN)]
