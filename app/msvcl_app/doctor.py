@@ -111,7 +111,7 @@ def _decoder(syntax: str) -> str:
 
 def _grey_frame(syntax: str, options: dict[str, Any]) -> bytes:
     from PIL import Image
-    from pydicom.pixels import get_encoder
+    from pydicom.pixels.encoders.base import get_encoder
 
     if syntax == SYNTAXES["JPEG Lossless"]:
         # pydicom cannot write it. Prediction starts at 128, so each pixel is one bit: "no change".
