@@ -8,6 +8,7 @@ import torch
 
 from msvcl_app.demo.anatomy import mass_centre_mm
 from msvcl_app.demo.files import write_phantom
+from msvcl_core.analysis import analyser as analyser_module
 from msvcl_core.analysis.analyser import Analyser
 from msvcl_core.analysis.device import make_fast
 from msvcl_core.errors import UserError
@@ -57,6 +58,21 @@ def test_each_exam_of_many_gets_its_own_results_in_order(analyser, exam, tmp_pat
     results = list(analyser.analyse_all(iter(exams)))
     assert [[one.uid for one in result.images] for result in results] == [[i.uid for i in e] for e in exams]
     assert [one.status for one in results[0].images] == [Status.ANALYSED, Status.FAILED]
+
+
+def test_an_exam_that_runs_out_of_memory_fails_alone(analyser, exam, monkeypatch):
+    observe, calls = analyser_module.observe, iter([torch.OutOfMemoryError()])
+
+    def short_of_memory(*arguments):
+        for error in calls:
+            raise error
+        return observe(*arguments)
+
+    monkeypatch.setattr(analyser_module, "IMAGES_AT_ONCE", 1)
+    monkeypatch.setattr(analyser_module, "observe", short_of_memory)
+    first, second = analyser.analyse_all([exam[:3], exam[3:]])
+    assert {image.status for image in first.images} == {Status.FAILED}
+    assert second == analyser.analyse(exam[3:])
 
 
 def test_half_precision_agrees_with_plain_fp32(left):

@@ -53,6 +53,32 @@ def test_digital_fat_that_is_barely_brighter_than_air_is_breast():
     assert find_breast(picture).mask[outline].mean() > 0.99
 
 
+def black_fat(picture, rows, columns):
+    picture[(np.hypot(rows - 100, columns) < 73) & (np.hypot(rows - 100, columns - 55) > 22)] = 0
+
+
+def black_band(picture, rows, columns):
+    picture[97:104] = 0
+
+
+def white_line(picture, rows, columns):
+    picture[:, 15:17] = 1
+
+
+@pytest.mark.parametrize("spoil", [black_fat, black_band, white_line])
+def test_no_part_of_the_breast_is_silently_left_out(spoil):
+    rows, columns = np.indices((200, 160))
+    outline = np.hypot(rows - 100, columns) < 76
+    picture = 0.6 * outline
+    spoil(picture, rows, columns)
+    assert find_breast(picture).mask[outline & (abs(rows - 100) > 4)].mean() > 0.98
+
+
+def test_two_breasts_in_one_image_are_refused(analyser, breast, as_image):
+    both = np.hstack([breast, 0.9 * breast[:, ::-1]])
+    assert analyser.analyse([as_image(both, MM)]).images[0].status is Status.SKIPPED
+
+
 def test_a_stray_line_behind_the_chest_wall_does_not_turn_the_breast():
     rows, columns = np.indices((200, 160))
     picture = 0.6 * ((np.hypot(rows - 100, 140 - columns) < 90) & (columns < 140))

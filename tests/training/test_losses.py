@@ -85,4 +85,5 @@ def test_calibration_follows_many_cases_and_barely_heeds_a_few():
     cases = [([x], random.random() < 1 / (1 + np.exp(-(2 * x - 1)))) for x in logits]
     assert fit_logistic(cases, (1, 0)) == pytest.approx((2, -1), abs=0.15)
     assert fit_logistic(cases[:3], (1, 0)) == pytest.approx((1, 0), abs=0.3)
+    assert fit_logistic([case for case in cases if not case[1]], (1, 0)) == (1, 0)
     assert fit_logistic([([x], not outcome) for (x,), outcome in cases], (1, 0))[0] > 0

@@ -9,19 +9,20 @@ import sys
 import time
 
 import pytest
-import torch
 from typer.testing import CliRunner
 
 from msvcl_core.analysis.analyser import Analyser
 from msvcl_core.analysis.manifest import read_manifest
 from msvcl_core.errors import UserError
 from msvcl_core.sources import scan
+from msvcl_resources import STARTER_MODEL
 from msvcl_training.cli import app
 from msvcl_training.engine import loop
 from msvcl_training.tasks.detection import DetectionTask
 from toy_grid import write_phantoms, write_preset
 
 STAGES = {"styles", "pretrain", "detector", "landmarks", "masses", "matcher", "density", "judge"}
+ONE_STEP = [f"--set={stage}.epochs=0.01" for stage in ("detector", "masses", "density")]
 SHORT = ["--set", "judge.epochs=0.1", "--set", "judge.batch=2"]
 
 
@@ -101,6 +102,7 @@ def test_a_run_that_was_cut_short_resumes_to_the_same_weights(toy, finished, tmp
         patch.setattr(DetectionTask, "draw", troubled)
         result = CliRunner().invoke(app, arguments("run", toy, out))
     assert result.exit_code == 130 if trouble == "interrupt" else "Free some space" in str(result.exception)
+    next(out.glob("cache/images/*.npz")).write_bytes(b"")  # as a power cut can leave it
     assert "Resuming detector at step 2" in train("run", toy, out)
     assert read_manifest(out / "model").checksums == read_manifest(finished / "model").checksums
 
@@ -146,6 +148,13 @@ def test_a_task_without_labels_keeps_the_parents_weights_and_the_card_says_so(to
     assert "distil" in (tmp_path / "run/losses/density.jsonl").read_text()
 
 
+def test_a_few_masses_leave_the_parents_scores_and_threshold_alone(toy, tmp_path):
+    train("finetune", toy, tmp_path / "run", "--from", STARTER_MODEL, *ONE_STEP)
+    old, new = read_manifest(STARTER_MODEL), read_manifest(tmp_path / "run/model")
+    assert (new.calibration, new.threshold, new.styles) == (old.calibration, old.threshold, old.styles)
+    assert new.checksums["detector.safetensors"] != old.checksums["detector.safetensors"]
+
+
 def test_without_a_parent_missing_labels_are_named_before_any_training(toy, tmp_path):
     with pytest.raises(UserError, match="lacks densities"):
         train("run", toy, tmp_path / "run", data=without(toy, tmp_path / "data", density=True))
@@ -157,6 +166,15 @@ def test_resuming_with_other_settings_or_data_is_refused(toy, finished, tmp_path
         train("run", toy, finished, "--set", "detector.rate=1")
     with pytest.raises(UserError, match="differs in its data"):
         train("run", toy, finished, data=without(toy, tmp_path / "data", density=True))
+    table = shutil.copytree(toy / "data", tmp_path / "finer") / "images.csv"
+    table.write_text(table.read_text().replace("0.7,", "0.6,"))
+    with pytest.raises(UserError, match="differs in its data"):
+        train("run", toy, finished, data=table)
+    with pytest.raises(UserError, match="in the run's data too"):
+        train("run", toy, finished, "--report-on", toy / "data")
+    (tmp_path / "other/model").mkdir(parents=True)
+    with pytest.raises(UserError, match="is not from a run"):
+        train("run", toy, tmp_path / "other")
     with pytest.raises(UserError, match="would be replaced"):
         train("run", toy, finished, "--from", finished / "model")
 
@@ -170,11 +188,12 @@ def test_too_little_memory_ends_in_advice_that_works(toy, tmp_path, monkeypatch)
     draw = DetectionTask.draw
 
     def limited(task, random, size, step):
-        if size > 2:
-            raise torch.OutOfMemoryError
+        if size > 2 and step == 2:
+            raise RuntimeError("DefaultCPUAllocator: can't allocate memory")
         return draw(task, random, size, step)
 
     monkeypatch.setattr(DetectionTask, "draw", limited)
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", (0, 0))
     with pytest.raises(UserError, match=r"--set detector\.batch=2"):
         train("finetune", toy, tmp_path / "run")
     assert "The model is in" in train("finetune", toy, tmp_path / "run", "--set", "detector.batch=2")

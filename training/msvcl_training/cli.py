@@ -11,9 +11,10 @@ from typing import Annotated
 import typer
 
 from msvcl_core.dicom.decoders import become_decoder_if_asked
-from msvcl_core.errors import UserError
 from msvcl_training.ablation.command import ablate, ablate_report
+from msvcl_training.comparison.command import compare
 from msvcl_training.data.command import DataArgument, check
+from msvcl_training.engine.errors import explained
 from msvcl_training.evaluation.command import evaluate
 
 HELP = {
@@ -57,7 +58,7 @@ def training_command(name: str) -> Callable[..., None]:
         ] = None,
         device: Device = None,
     ) -> None:
-        from msvcl_training.data.loading import load_samples, read_data
+        from msvcl_training.data.loading import read_data, report_only
         from msvcl_training.preset import load_preset
 
         given = {"minutes": minutes, "seed": seed}
@@ -67,7 +68,7 @@ def training_command(name: str) -> Callable[..., None]:
         ]
         recipe = load_preset(preset, settings)
         found = read_data(data).checked()
-        for_report = [*found.samples, *found.refused, *(load_samples(report_on) if report_on else ())]
+        for_report = [*found.samples, *found.refused, *report_only(report_on or (), found.samples)]
 
         from msvcl_training import pipeline
         from msvcl_training.engine import processes
@@ -104,6 +105,7 @@ app.command()(check)
 for _name, _help in HELP.items():
     app.command(_name, help=_help)(training_command(_name))
 app.command()(evaluate)
+app.command()(compare)
 app.command()(ablate)
 app.command()(ablate_report)
 
@@ -115,6 +117,6 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")
     try:
         app()
-    except UserError as error:
-        typer.echo(error, err=True)
+    except Exception as error:
+        typer.echo(explained(error), err=True)
         sys.exit(1)

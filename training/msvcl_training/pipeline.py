@@ -57,12 +57,13 @@ def finetune_only(run: Run, command: str) -> None:
 
 def everything(run: Run, samples: Sequence[Sample], command: str) -> None:
     """`samples` are what the report may use."""
-    unlabelled_stages(run)  # fails now, not after the slow stages
+    kept = unlabelled_stages(run)  # fails now, not after the slow stages
     if not any(run.folder.begun(stage) for stage in ("pretrain", *STAGES)):
         train_styles(run)
     styles = known_styles(run)
     source = patch_source(run, styles)
-    if not any(map(run.folder.begun, STAGES)) or run.folder.begun("pretrain"):
+    # With a parent, only the detector takes the pretrained backbone.
+    if "detector" not in kept and (run.folder.begun("pretrain") or not any(map(run.folder.begun, STAGES))):
         pretrain(run, source)
     finetuning = Finetuning(run, source)
     weights = finetuning.all_weights()

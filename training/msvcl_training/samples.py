@@ -1,6 +1,5 @@
 """One image of a data set, with its labels."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,7 +7,8 @@ from pathlib import Path
 
 from msvcl_core.exam.findings import DensityCategory
 from msvcl_core.exam.geometry import Box
-from msvcl_core.exam.image import ImageInfo, View
+from msvcl_core.exam.grouping import paired_views
+from msvcl_core.exam.image import ImageInfo
 
 
 class Split(StrEnum):
@@ -48,10 +48,6 @@ class Sample:
 
 
 def view_pairs(samples: Iterable[Sample]) -> list[tuple[Sample, Sample]]:
-    """The CC and MLO image of each breast that has both. Of a repeated view, the last counts."""
-    breasts: defaultdict[object, dict[View | None, Sample]] = defaultdict(dict)
-    for sample in samples:
-        image = sample.image
-        if image.side:
-            breasts[image.patient, image.study, image.side][image.view] = sample
-    return [(of[View.CC], of[View.MLO]) for of in breasts.values() if View.CC in of and View.MLO in of]
+    """The CC and MLO image of each breast that has both, paired as in analysis."""
+    listed = list(samples)
+    return [(listed[cc], listed[mlo]) for cc, mlo in paired_views([sample.image for sample in listed])]

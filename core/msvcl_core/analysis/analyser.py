@@ -1,10 +1,12 @@
 """An exam in, findings out. The window, `analyze` and `evaluate` all use this."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, islice, tee
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 
@@ -62,7 +64,13 @@ class Analyser:
         to_decode, to_analyse = tee(exams)
         prepared = map_ahead(self._prepare_or_refuse, chain.from_iterable(to_decode))
         for images in to_analyse:
-            yield self._analyse(images, islice(prepared, len(images)), min_score)
+            own = islice(prepared, len(images))
+            try:
+                result = self._analyse(images, own, min_score)
+            except (RuntimeError, MemoryError, ValueError) as error:
+                deque(own, maxlen=0)  # so that the next exam starts at its own images
+                result = ExamResult(self.manifest.id, tuple(_failed(image, error) for image in images), None)
+            yield result
 
     @torch.inference_mode()
     def rate(self, image: ImageInfo, box: Box) -> Rating:
@@ -117,7 +125,14 @@ class Analyser:
             return self._prepare(image)
         except (UnreadableImage, UnsuitableImage) as error:
             return refused(image, error)
+        except (cv2.error, MemoryError, ValueError) as error:
+            return _failed(image, error)
 
     def _pictures(self, breasts: Iterable[Prepared]) -> PicturesInMemory:
         pictures = [breast.picture for breast in breasts]
         return PicturesInMemory(pictures, self.manifest.architecture.pixel_mm, self.device)
+
+
+def _failed(image: ImageInfo, error: Exception) -> ImageResult:
+    reason = f"The analysis failed ({type(error).__name__}). Free some memory, or try --device cpu."
+    return refused(image, UnreadableImage(reason))

@@ -9,8 +9,8 @@ from scipy.special import expit
 
 from msvcl_core.analysis.manifest import Calibration
 from msvcl_core.analysis.observe import Observation
-from msvcl_core.exam.grouping import group_exams
-from msvcl_core.exam.image import ImageInfo, Side, View
+from msvcl_core.exam.grouping import paired_views
+from msvcl_core.exam.image import ImageInfo
 from msvcl_core.imaging.transform import Floats
 
 MAX_PENALTY = 1.0  # in logits, for having no partner: a mass that is clear in one view must stay marked
@@ -26,17 +26,6 @@ def weigh(inputs: Floats, weights: Sequence[float]) -> Floats:
     """The logits of a logistic model whose last weight is its bias."""
     logits: Floats = inputs @ np.array(weights[:-1]) + weights[-1]
     return logits
-
-
-def paired_views(images: Sequence[ImageInfo]) -> list[tuple[int, int]]:
-    """The places of the CC and the MLO that hang first, for each breast that has both."""
-    place = {image: index for index, image in enumerate(images)}
-    return [
-        (place[cc[0]], place[mlo[0]])
-        for exam in group_exams(images)
-        for side in Side
-        if (cc := exam.at(side, View.CC)) and (mlo := exam.at(side, View.MLO))
-    ]
 
 
 def link_inputs(cc: Observation, mlo: Observation, calibration: Calibration) -> Floats:

@@ -1,7 +1,7 @@
 """Images into exams, the order in which they hang, and which exams are one person's."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
@@ -55,6 +55,17 @@ def group_exams(images: Iterable[ImageInfo]) -> list[Exam]:
     return [_exam(key, group) for key, group in groups.items()]
 
 
+def paired_views(images: Sequence[ImageInfo]) -> list[tuple[int, int]]:
+    """The places of the CC and the MLO that hang first, for each breast that has both."""
+    place = {image: index for index, image in enumerate(images)}
+    return [
+        (place[cc[0]], place[mlo[0]])
+        for exam in group_exams(images)
+        for side in Side
+        if (cc := exam.at(side, View.CC)) and (mlo := exam.at(side, View.MLO))
+    ]
+
+
 def match_patient(one: Identity, other: Identity) -> Match:
     if not one.patient_id or one.patient_id != other.patient_id:
         return Match.OTHER
@@ -76,10 +87,16 @@ def priors_of(exam: Exam, exams: Iterable[Exam]) -> list[tuple[Exam, Match]]:
 def _exam(key: tuple[str, str], images: list[ImageInfo]) -> Exam:
     # Careless anonymisers give different images one UID, so the UID alone does not make a copy.
     files: dict[object, list[ImageInfo]] = defaultdict(list)
+    sound = {image.uid: image for image in images if not image.damage}
     for image in images:
-        files[image.uid, image.side, image.view, image.kind, image.taken].append(image)
+        whole = sound.get(image.uid, image)
+        # Damage can take side and view away, but not change them.
+        if not (image.damage and image.side in (None, whole.side) and image.view in (None, whole.view)):
+            whole = image
+        files[whole.uid, whole.side, whole.view, whole.kind, whole.taken].append(image)
     for same in files.values():
-        same.sort(key=lambda image: -image.file_bytes)  # a smaller copy may be cut off, or lossy
+        # A smaller copy may be cut off, or lossy. Copying lengthens a name: "RCC (1)".
+        same.sort(key=lambda image: (bool(image.damage), -image.file_bytes, len(image.path.name)))
     copies = [copy for same in files.values() for copy in same[1:]]
     newest_first = sorted((same[0] for same in files.values()), key=_recency, reverse=True)
     return Exam(key, tuple(sorted(newest_first, key=_rank)), tuple(copies))

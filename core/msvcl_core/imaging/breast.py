@@ -20,7 +20,7 @@ Picture = NDArray[np.floating]
 
 @dataclass(frozen=True, eq=False)
 class Breast:
-    tissue: Mask  # the largest solid region that is brighter than air
+    tissue: Mask  # what is solid, and brighter than air
     air: float  # the grey of the background
 
     @property
@@ -45,7 +45,10 @@ class Breast:
         end = max(len(heights) // 8, 1)
         at_wall, at_tip = heights[:end].mean(), heights[-end:].mean()
         filled = self.tissue.sum() / (len(heights) * heights.max())
-        return bool(at_wall >= 0.5 * heights.max() and at_tip <= 0.92 * at_wall and filled <= 0.95)
+        in_one_piece = np.ptp(np.flatnonzero(self.tissue.any(0))) < len(heights) + 2 * THIN_MM
+        return bool(
+            in_one_piece and at_wall >= 0.5 * heights.max() and at_tip <= 0.92 * at_wall and filled <= 0.95
+        )
 
     @property
     def mask(self) -> Mask:
@@ -64,7 +67,8 @@ def find_breast(picture: Picture) -> Breast:
     air, bright = _air_and_bright(picture[exposed])
 
     def brighter_than(grey: float, margin: float) -> Breast:
-        return Breast(_solid_body(inside & (picture > grey + margin * (bright - grey))), grey)
+        lit = inside & (picture > grey + margin * (bright - grey))
+        return Breast(_solid_body(lit, follow_skin=margin == CLEAN_AIR_MARGIN), grey)
 
     dark = (picture[exposed] - air) / (bright - air + 1e-6)
     air_is_clean = np.mean(np.abs(dark[dark < AIR_MARGINS[0]]) < 0.001) > 0.6
@@ -103,8 +107,7 @@ def _inside_frame(picture: Picture) -> Mask:
     for is_white, keep in ((white, inside), (white.T, inside.T)):
         bands = np.flatnonzero(is_white.mean(1) > 0.9)
         reach = min(FRAME_MM, len(keep) // 4)
-        keep[: bands[bands < reach].max(initial=-1) + 1] = False
-        keep[bands[bands >= len(keep) - reach].min(initial=len(keep)) :] = False
+        keep[bands[(bands < reach) | (bands >= len(keep) - reach)]] = False
     return inside
 
 
@@ -122,13 +125,19 @@ def _air_and_bright(greys: Picture) -> tuple[float, float]:
     return float(edges[counts.argmax()]), float(bright)
 
 
-def _solid_body(lit: Mask) -> Mask:
+def _solid_body(lit: Mask, follow_skin: bool) -> Mask:
     solid = _filled(cv2.morphologyEx(lit.astype(np.uint8), cv2.MORPH_CLOSE, _disc(5)))
-    body = _largest(cv2.morphologyEx(solid, cv2.MORPH_OPEN, _disc(THIN_MM), borderValue=(0,)))
+    body = _large_parts(cv2.morphologyEx(solid, cv2.MORPH_OPEN, _disc(THIN_MM), borderValue=(0,)))
     # The opening also rounds off the nipple and the corners at the chest wall, so grow them back.
     for _ in range(5):
         body = cv2.bitwise_and(cv2.dilate(body, _disc(5)), solid)
-    return cv2.morphologyEx(body, cv2.MORPH_OPEN, _disc(3)).astype(bool)
+    body = cv2.morphologyEx(body, cv2.MORPH_OPEN, _disc(3))
+    if not follow_skin:
+        return body.astype(bool)
+    # Where fat is windowed to black, only the skin line and thin strands show how far the breast goes.
+    solid[:FRAME_MM] = solid[-FRAME_MM:] = 0
+    labels = np.asarray(cv2.connectedComponents(cv2.bitwise_or(solid, body))[1])
+    return np.isin(labels, np.unique(labels[body > 0]))
 
 
 def _disc(diameter: int) -> cv2.typing.MatLike:
@@ -145,8 +154,10 @@ def _filled(mask: cv2.typing.MatLike) -> cv2.typing.MatLike:
     return np.asarray(~air[np.asarray(labels, np.intp)], np.uint8)
 
 
-def _largest(mask: cv2.typing.MatLike) -> cv2.typing.MatLike:
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask, connectivity=4)
-    if count == 1:
-        return mask
-    return np.asarray(labels == 1 + stats[1:, cv2.CC_STAT_AREA].argmax(), np.uint8)
+def _large_parts(mask: cv2.typing.MatLike) -> cv2.typing.MatLike:
+    """The largest, and any other that is too large for a label: a dark band can cut a breast in two."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask, connectivity=4)
+    areas = stats[1:, cv2.CC_STAT_AREA]
+    largest = areas.max(initial=0)
+    large = np.flatnonzero(areas >= min(largest, max(MIN_AREA_MM2, largest / 5))) + 1
+    return np.isin(np.asarray(labels), large).astype(np.uint8)

@@ -1,7 +1,7 @@
 """From the paths that a user gives to checked samples."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from msvcl_core.errors import UserError
@@ -12,7 +12,7 @@ from msvcl_training.data.files import sort_files
 from msvcl_training.data.patients import identify_patients
 from msvcl_training.data.problems import Place, Problems
 from msvcl_training.data.splits import assign_splits
-from msvcl_training.samples import Sample
+from msvcl_training.samples import Sample, Split
 
 MOST_LISTED = 20
 
@@ -62,3 +62,20 @@ def read_data(paths: Iterable[Path]) -> Data:
 def load_samples(paths: Iterable[Path]) -> list[Sample]:
     """Raises UserError, with each problem's file and row, unless the data is sound."""
     return read_data(paths).checked().samples
+
+
+def report_only(paths: Sequence[Path], trained_on: Sequence[Sample]) -> list[Sample]:
+    """Data that nothing is trained on, so its training split is as good as its test split."""
+    samples = load_samples(paths) if paths else []
+
+    def identities(sample: Sample) -> set[object]:
+        image = sample.image
+        return {image.uid, image.path.resolve(), image.identity.patient_id or image.uid}
+
+    known = set().union(*map(identities, trained_on))
+    for sample in samples:
+        if identities(sample) & known:
+            raise UserError(
+                f"{sample.image.path} or its patient is in the run's data too. Give it only once."
+            )
+    return [replace(one, split=Split.TEST) if one.split is Split.TRAIN else one for one in samples]

@@ -2,9 +2,11 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 import torch
@@ -90,15 +92,16 @@ class PictureCache:
 
     def _decode(self, sample: Sample) -> StoredToModel | UserError:
         file = self._file(sample.image)
-        if not file.exists():
-            try:
-                breast = prepare(sample.image, self.pixel_mm)
-            except (UnreadableImage, UnsuitableImage) as error:
-                return error
-            with replacing(file, durable=False) as stream:
-                np.savez(stream, picture=breast.picture.astype(np.float16), matrix=breast.transform.matrix)
-        with np.load(file) as stored:
+        # No cached file, or one that a power cut left empty.
+        with suppress(OSError, EOFError, ValueError, BadZipFile), np.load(file) as stored:
             return StoredToModel(stored["matrix"])
+        try:
+            breast = prepare(sample.image, self.pixel_mm)
+        except (UnreadableImage, UnsuitableImage) as error:
+            return error
+        with replacing(file, durable=False) as stream:
+            np.savez(stream, picture=breast.picture.astype(np.float16), matrix=breast.transform.matrix)
+        return breast.transform
 
 
 def digest(parts: Iterable[object]) -> str:
@@ -107,9 +110,9 @@ def digest(parts: Iterable[object]) -> str:
 
 def _write_bank(pictures: Iterable[Floats], greys_file: Path, shapes_file: Path) -> None:
     shapes = []
-    with replacing(greys_file, durable=False) as stream:
+    with replacing(greys_file) as stream:
         for picture in pictures:
             stream.write(torch.from_numpy(picture).half().contiguous().numpy().data)
             shapes.append(picture.shape)
-    with replacing(shapes_file, durable=False) as stream:
+    with replacing(shapes_file) as stream:
         np.save(stream, np.array(shapes, np.intp))

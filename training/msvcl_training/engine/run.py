@@ -15,7 +15,7 @@ from msvcl_core.home import active_model
 from msvcl_core.networks.settings import Architecture
 from msvcl_training.engine import atomic, processes
 from msvcl_training.engine.cache import Breast, PictureCache, digest
-from msvcl_training.engine.run_folder import Plan, RunFolder
+from msvcl_training.engine.run_folder import MODEL_FOLDER, PLAN_FILE, Plan, RunFolder
 from msvcl_training.preset import Preset
 from msvcl_training.samples import Sample, Split
 
@@ -75,6 +75,10 @@ def open_run(
         raise UserError(f"The preset {preset.name} has no architecture. Add one, or continue --from a model.")
     if parent and parent.folder.resolve().is_relative_to(out.resolve()):
         raise UserError(f"{parent.folder} lies in {out}, and would be replaced. Choose another --out.")
+    if (out / MODEL_FOLDER).exists() and not (out / PLAN_FILE).exists():
+        raise UserError(
+            f"{out / MODEL_FOLDER} is not from a run, and would be replaced. Choose another --out."
+        )
     samples = [sample for sample in samples if sample.split is not Split.TEST]
     plan = Plan(preset=preset, data=_fingerprint(samples), parent=parent.manifest.version if parent else None)
     lock = FileLock(out / "run.lock", timeout=0)
@@ -106,6 +110,14 @@ def _claim(out: Path, lock: FileLock) -> None:
 def _fingerprint(samples: Sequence[Sample]) -> str:
     """Free of folder names, so that a run can move to another machine with its data."""
     return digest(
-        (one.image.path.name, one.image.vendor, one.split, one.annotated, one.density, one.masses)
+        (
+            *(one.image.path.name, _size(one.image.path), one.landmarks and _size(one.landmarks)),
+            *(one.image.vendor, one.image.side, one.image.view, one.image.spacing),
+            *(one.split, one.annotated, one.density, one.masses),
+        )
         for one in samples
     )
+
+
+def _size(file: Path) -> int:
+    return file.stat().st_size if file.is_file() else 0  # a member of a ZIP is no file

@@ -12,12 +12,14 @@ from pydantic import BaseModel, ValidationError
 from msvcl_core.analysis.weights import Weights
 from msvcl_core.errors import UserError
 from msvcl_training.engine import atomic, processes
+from msvcl_training.engine.errors import is_out_of_memory
 from msvcl_training.engine.loop import Trainer
 from msvcl_training.engine.progress import say
 from msvcl_training.engine.task import Task
 from msvcl_training.preset import Preset, Schedule
 
 FORMAT = 1
+PLAN_FILE, MODEL_FOLDER = "plan.json", "model"
 TRAINING_SHARE = 0.75  # of a time budget; the rest is for calibration and the report
 MIN_STEPS = 2
 
@@ -35,7 +37,7 @@ class RunFolder:
     def __init__(self, path: Path, plan: Plan, stages: Sequence[str], device: torch.device) -> None:
         """`stages` are those that this command trains, in order. They share the time budget."""
         self.path, self.stages, self.device = path, stages, device
-        self._plan_file = path / "plan.json"
+        self._plan_file = path / PLAN_FILE
         self._resuming = processes.by_leader(self._plan_file.exists)
         self.plan = processes.by_leader(lambda: self._agree(plan))
         self._since = time.monotonic()
@@ -68,7 +70,9 @@ class RunFolder:
             trained = trainer.train(
                 self.plan.steps[stage], checkpoint, self.path / "losses" / f"{stage}.jsonl"
             )
-        except (torch.OutOfMemoryError, MemoryError) as error:
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
             raise UserError(
                 f"Too little memory to train {stage}. Close other programs and run the same command again, "
                 f"or add --set {stage}.batch={max(self._schedule(stage).batch // 2, 1)} to it."
@@ -114,9 +118,11 @@ class RunFolder:
             saved = self._read_plan()
             begun = {stage for stage in saved.steps if self.begun(stage)}
             fixed = {"start", "seed", "architecture", *begun}
-            changed = sorted(
-                key for key in fixed if getattr(saved.preset, key) != getattr(wanted.preset, key)
-            )
+            before = saved.preset.model_dump()
+            for stage in begun:
+                if not self._weights_file(stage).exists():  # the way out when memory runs short
+                    before[stage]["batch"] = getattr(wanted.preset, stage).batch
+            changed = sorted(key for key in fixed if before[key] != wanted.preset.model_dump()[key])
             changed += [key for key in ("data", "parent") if getattr(saved, key) != getattr(wanted, key)]
             if changed and begun:
                 raise UserError(

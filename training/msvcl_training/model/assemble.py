@@ -16,11 +16,11 @@ from msvcl_core.analysis.weights import Weights, build_networks, checksum, gener
 from msvcl_training.engine import atomic
 from msvcl_training.engine.cache import digest
 from msvcl_training.engine.run import Run
+from msvcl_training.engine.run_folder import MODEL_FOLDER
 from msvcl_training.model.calibrate import Case, calibrate, observe_cases, operating_points, proven_masses
 from msvcl_training.model.card import model_card
 from msvcl_training.styles.stage import StyleSet
 
-MODEL_FOLDER = "model"
 UNTUNED_THRESHOLD = 0.25
 ENOUGH_PER_SUBCATEGORY = 10
 NOT_CALIBRATED = "no population (it is not calibrated)"
@@ -100,7 +100,9 @@ def _history(run: Run, kept: Sequence[str], command: str) -> dict[str, Any]:
         "credit": run.preset.credit,
         "parent": run.parent.manifest.version if run.parent else None,
         "start": run.preset.start,
-        "pretraining": run.preset.pretrain.method if "pretrain" in run.folder.plan.steps else None,
+        "pretraining": run.preset.pretrain.method
+        if "pretrain" in run.folder.plan.steps and "detector" not in kept
+        else None,
         "images": dict(sorted(Counter(breast.image.vendor for breast in breasts).items())),
         "patients": len({breast.image.patient for breast in breasts}),
         "masses": sum(len(breast.sample.masses) for breast in breasts),

@@ -10,12 +10,13 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from msvcl_core.analysis.conclude import Observed, conclude
-from msvcl_core.analysis.linking import best_pairs, confirmation_inputs, link_inputs, paired_views
+from msvcl_core.analysis.linking import best_pairs, confirmation_inputs, link_inputs
 from msvcl_core.analysis.manifest import Calibration, OperatingPoint
 from msvcl_core.analysis.observe import observe
 from msvcl_core.analysis.weights import Networks
 from msvcl_core.exam.findings import ImageResult
 from msvcl_core.exam.geometry import Box
+from msvcl_core.exam.grouping import paired_views
 from msvcl_training.engine.cache import Breast, PictureCache
 from msvcl_training.engine.progress import chunked
 from msvcl_training.evaluation.marks import assign, froc
@@ -57,8 +58,8 @@ def observe_cases(networks: Networks, cache: PictureCache, breasts: Sequence[Bre
 
 
 def calibrate(cases: Sequence[Case], prior: Calibration) -> Calibration:
-    """Each fit builds on those before it."""
-    annotated = [case for case in cases if case.sample.annotated]
+    """Each fit builds on those before it. Scores move only where the threshold can be chosen anew."""
+    annotated = _annotated(cases)
     marks = [
         (evidence, hit is not None)
         for case in annotated
@@ -118,8 +119,8 @@ def operating_points(
     cases: Sequence[Case], calibration: Calibration, false_per_image: float
 ) -> dict[float, OperatingPoint]:
     """By multiple of the wanted rate. None are given from too few masses."""
-    annotated = [case for case in cases if case.sample.annotated]
-    if sum(len(case.sample.masses) for case in annotated) < ENOUGH_MASSES:
+    annotated = _annotated(cases)
+    if not annotated:
         return {}
     results = results_of(annotated, calibration, 1)
     curve = froc((result.masses, case.sample.masses) for result, case in zip(results, annotated, strict=True))
@@ -136,7 +137,7 @@ def operating_points(
 
 def fit_logistic(examples: Sequence[tuple[ArrayLike, bool]], prior: Sequence[float]) -> tuple[float, ...]:
     """Logistic regression that is drawn towards the prior, and whose weights keep the prior's signs."""
-    if not examples:
+    if len({outcome for _, outcome in examples}) < 2:
         return tuple(prior)
     inputs = np.column_stack([np.array([row for row, _ in examples], float), np.ones(len(examples))])
     wanted = np.array([outcome for _, outcome in examples], float)
@@ -148,3 +149,9 @@ def fit_logistic(examples: Sequence[tuple[ArrayLike, bool]], prior: Sequence[flo
 
     bounds = [*((0.05, None) if weight > 0 else (None, -0.05) for weight in prior[:-1]), (None, None)]
     return tuple(minimize(cost, prior, jac=True, bounds=bounds).x.round(4).tolist())
+
+
+def _annotated(cases: Sequence[Case]) -> list[Case]:
+    """None where they hold too few masses: normal images alone would push every score down."""
+    annotated = [case for case in cases if case.sample.annotated]
+    return annotated if sum(len(case.sample.masses) for case in annotated) >= ENOUGH_MASSES else []

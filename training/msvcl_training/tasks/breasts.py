@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torchvision.ops import box_iou
 
-from msvcl_core.analysis.linking import paired_views
+from msvcl_core.exam.grouping import paired_views
 from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.detector import Detector
 from msvcl_training.engine.cache import Breast, PictureCache

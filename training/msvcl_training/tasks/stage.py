@@ -32,7 +32,7 @@ NEEDS = {
     "detector": "boxes on an image with annotated = yes",
     "landmarks": "landmark masks",
     "masses": "masses with a BI-RADS rating",
-    "matcher": "a lesion with the same id in CC and MLO",
+    "matcher": "lesions with the same id in CC and MLO",
     "density": "densities",
 }
 
