@@ -1,0 +1,94 @@
+"""Each patient has one image with one mass. The first ten are cancers, and the last 40 were read unaided."""
+
+from pathlib import Path
+
+import pytest
+
+from msvcl_core.analysis.manifest import OperatingPoint, read_manifest
+from msvcl_core.exam.findings import ImageResult, Status
+from msvcl_core.exam.image import ImageInfo, Spacing
+from msvcl_resources import STARTER_MODEL
+from msvcl_training.comparison.run import compared, read_unaided
+from msvcl_training.evaluation.marks import Case
+from msvcl_training.samples import LabelledMass, Sample, Split
+from reading_room import DISC_BOX, ELSEWHERE, mass
+
+POINT = OperatingPoint(threshold=0.5, sensitivity=0.8, false_per_image=0.5)
+MODEL = read_manifest(STARTER_MODEL).model_copy(update={"threshold": 0.5, "operating_points": (POINT,)})
+
+
+def comparison(*models, patients=100):
+    """A model is the patients whose mass it finds, and those on whom it makes a false mark."""
+    samples = [
+        Sample(
+            image=ImageInfo(
+                path=Path(f"{n}.png"),
+                uid=str(n),
+                rows=400,
+                columns=320,
+                patient=str(n),
+                spacing=Spacing(1, 1),
+            ),
+            source="site",
+            split=Split.TEST,
+            annotated=True,
+            masses=(LabelledMass(box=DISC_BOX, malignant=True if n < 10 else None),),
+        )
+        for n in range(patients)
+    ]
+
+    def case(n, found, false):
+        marks = (mass(),) * (n in found) + (mass(ELSEWHERE),) * (n in false)
+        return Case(samples[n], ImageResult(path=samples[n].image.path, status=Status.ANALYSED, masses=marks))
+
+    cases = [[case(n, *model) for n in range(patients)] for model in models]
+    return compared([MODEL] * len(models), cases, {sample.image.path for sample in samples[60:]})
+
+
+OLD = (range(70), range(30))
+
+
+@pytest.mark.parametrize(
+    ("new", "verdict"),
+    [
+        (OLD, "No clear difference"),
+        ((range(80), range(30)), "The new model is better"),
+        ((range(70), range(10)), "The new model is better"),
+        ((range(60), ()), "The new model is worse"),
+        ((range(70), range(60)), "The new model is worse"),
+        ((range(90), range(60)), "A trade-off"),
+        ((range(5, 75), range(10)), "A trade-off"),
+    ],
+)
+def test_the_verdict_follows_the_paired_intervals(new, verdict):
+    assert comparison(OLD, new).verdict == verdict
+
+
+def test_a_loss_in_unaided_cases_outweighs_a_gain_in_the_rest():
+    found = comparison((range(50, 100), ()), (range(90), ()))
+    assert found.groups[0].measures[0].interval[0] > 0
+    assert (found.verdict, found.groups[2].measures[0].values) == ("The new model is worse", (1, 0.75))
+
+
+def test_few_cases_give_no_verdict_but_a_lost_cancer_is_named():
+    found = comparison((range(12), ()), (range(1, 13), ()), patients=20)
+    assert found.verdict == "Too few cases to tell"
+    assert "Proven cancers that only the old model marks: 1." in found.reason
+    assert [(find.by_new, find.image) for find in found.lone_finds] == [(False, "0.png"), (True, "12.png")]
+    assert found.groups[1].measures[0].cells[:3] == ["100.0%", "90.0%", "-10.0%"]
+
+
+def test_the_interval_of_a_difference_is_paired():
+    # Ten of a hundred differ: 0.1 ± 1.96 √(0.1 × 0.9 / 100). Unpaired, it would be twice as wide.
+    low, high = comparison(OLD, (range(80), range(30))).groups[0].measures[0].interval
+    assert (low, high) == pytest.approx((0.041, 0.159), abs=0.012)
+
+
+@pytest.mark.parametrize(("found", "word"), [(90, "passes"), (50, "fails"), (70, "Too few")])
+def test_one_model_is_held_to_its_own_figures(found, word):
+    assert word in comparison((range(found), range(30))).verdict
+
+
+def test_the_table_says_which_images_were_read_unaided(tmp_path):
+    (tmp_path / "images.csv").write_text("path,Reading\na.png,Unaided\nb.png,aided\nc.png,\n")
+    assert read_unaided([tmp_path / "images.csv"]) == {tmp_path / "a.png"}
