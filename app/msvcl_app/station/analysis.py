@@ -33,7 +33,7 @@ class Analysis:
 
     def __init__(self, station: "Workstation", folder: Path, device: str | None) -> None:
         self._station = station
-        self.folder = folder
+        self.folder, self.device = folder, device
         self.manifest: Manifest | None = None
         self.problem: str | None = None  # why the model cannot run at all
         try:
@@ -43,6 +43,13 @@ class Analysis:
         self.worker = Worker(folder, device)
         self._thread = ThreadPoolExecutor(1, "analysis")
         self._busy = False
+
+    def use(self, folder: Path, worker: Worker | None) -> Manifest:
+        """Changes the model, which `worker` may have loaded already. A job that is under way is dropped."""
+        self.manifest, self.folder, self.problem = read_manifest(folder), folder, None
+        self.worker.close()
+        self.worker = worker or Worker(folder, self.device)
+        return self.manifest
 
     def attach(self, session: Session) -> None:
         """Gives a newly opened exam its stored result. A reading keeps the model that it was made with."""
@@ -68,9 +75,9 @@ class Analysis:
 
     def advance(self) -> None:
         if not self._busy and self.manifest and not self.problem and (job := self._next_job(self.manifest)):
-            self._busy = True
-            future = self._thread.submit(lambda: [self.worker.ask(request) for request in job.requests])
-            future.add_done_callback(lambda _: self._station.mailbox.post(lambda: self._finish(job, future)))
+            self._busy, worker, post = True, self.worker, self._station.mailbox.post
+            future = self._thread.submit(lambda: [worker.ask(request) for request in job.requests])
+            future.add_done_callback(lambda _: post(lambda: self._finish(job, future, worker)))
             self._station.worklist.arrange()
 
     def close(self) -> None:
@@ -78,8 +85,10 @@ class Analysis:
         self.worker.close()
         self._thread.shutdown()
 
-    def _finish(self, job: Job, future: Future[list[Any]]) -> None:
+    def _finish(self, job: Job, future: Future[list[Any]], worker: Worker) -> None:
         try:
+            if worker is not self.worker:
+                return
             try:
                 answers = future.result()
             except UserError as error:

@@ -34,6 +34,7 @@ class Events:
         self.loaded: Signal[[]] = Signal()  # a picture was decoded
         self.style: Signal[[]] = Signal()
         self.worklist: Signal[[]] = Signal()
+        self.model: Signal[[]] = Signal()  # another one is in use
         self.notice: Signal[[str]] = Signal()
 
     def attempt(self, action: Callable[[], object]) -> None:

@@ -92,6 +92,12 @@ class Worklist:
     def reload(self, key: ExamKey) -> None:
         self.add(list(self._images[key].values()))
 
+    def use_model(self, version: str) -> None:
+        self._model_version = version
+        for row in self.by_key.values():
+            row.summary = self._store.results.summary(row.exam, version)
+        self.arrange()
+
     def clear(self) -> None:
         self._images.clear()
         self._exam_of.clear()

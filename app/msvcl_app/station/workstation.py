@@ -19,6 +19,7 @@ from msvcl_app.station.viewing import Viewing, image_in
 from msvcl_app.station.worklist import Worklist
 from msvcl_app.store.database import ExamKey
 from msvcl_app.store.store import Store
+from msvcl_app.worker.client import Worker
 from msvcl_core.errors import UserError
 from msvcl_core.exam.grouping import Exam, Match, priors_of
 from msvcl_core.exam.image import ImageInfo, Side, View
@@ -113,6 +114,15 @@ class Workstation:
         self.analysis.attach(session)
         self.session, self.editor = session, Editor(session)
         self.events.opened.emit()
+
+    def use_model(self, folder: Path, worker: Worker | None = None) -> None:
+        """The open exam is opened anew. If its reading has begun, it keeps its results."""
+        self.worklist.use_model(self.analysis.use(folder, worker).version)
+        self.events.model.emit()
+        if session := self.session:
+            self._close_exam()
+            self.open_exam(session.exam.key)
+        self.analysis.advance()
 
     def neighbour(self, by: int) -> ExamKey:
         rows = self.worklist.following(self.session.exam.key if self.session else None, by)

@@ -18,9 +18,9 @@ class StyleBar(QFrame):
         super().__init__()
         self._commands = commands
         self.setObjectName("bar")
-        manifest = commands.station.analysis.manifest
-        self._styles = manifest.styles if manifest else {}
-        self.target, self.second = self._chooser({}), self._chooser({"": "No second style"})
+        self.target, self.second = self._chooser(), self._chooser()
+        self._list_styles()
+        commands.station.events.model.connect(self._list_styles)
         self.alpha = slider(
             100,
             lambda value: self._preview.set_alpha(value / 100),
@@ -96,10 +96,16 @@ class StyleBar(QFrame):
     def _preview(self) -> StylePreview:
         return self._commands.session.style
 
-    def _chooser(self, extra: dict[str, str]) -> QComboBox:
+    def _list_styles(self) -> None:
+        manifest = self._commands.station.analysis.manifest
+        self._styles = manifest.styles if manifest else {}
+        for chooser, extra in ((self.target, {}), (self.second, {"": "No second style"})):
+            chooser.clear()
+            for style, title in (extra | self._styles).items():
+                chooser.addItem(title, style)
+
+    def _chooser(self) -> QComboBox:
         made = QComboBox()
-        for style, title in (extra | self._styles).items():
-            made.addItem(title, style)
         made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         made.activated.connect(lambda _: self._choose())
         return made
