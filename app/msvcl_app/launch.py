@@ -11,6 +11,7 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 from msvcl_app.pacs.menus import PacsMenu
+from msvcl_app.site.menus import add_site_menu
 from msvcl_app.station.workstation import Workstation
 from msvcl_app.window import instance
 from msvcl_app.window.errors import ErrorHook
@@ -44,6 +45,7 @@ def open_window(
         apply_theme(app)
         window = MainWindow(station, attended=not screenshot)
         PacsMenu(window, attended=not screenshot)
+        add_site_menu(window)
         if screenshot:
             return _take_screenshot(window, screenshot)
 

@@ -1,16 +1,46 @@
 """Where the product stores things, and which model is in use."""
 
+import json
 import os
 from pathlib import Path
 
 from platformdirs import user_data_path
 
+from msvcl_core.errors import UserError
 from msvcl_resources import STARTER_MODEL
+
+ACTIVATIONS_FORMAT = 1
+STARTER = "starter"
 
 
 def home() -> Path:
     return Path(os.environ.get("MSVCL_HOME") or user_data_path("msvcl", appauthor=False))
 
 
+def models_folder() -> Path:
+    return home() / "models"
+
+
+def activations_file() -> Path:
+    return models_folder() / "active.json"
+
+
+def activations() -> list[Path]:
+    """The starter model, then each one that a person has activated and not rolled back."""
+    file = activations_file()
+    try:
+        stored = json.loads(file.read_bytes())
+        if (found := stored["format"]) > ACTIVATIONS_FORMAT:
+            raise UserError(
+                f"{file} has format {found}, and this release reads up to {ACTIVATIONS_FORMAT}. Update MSVCL."
+            )
+        later = [STARTER_MODEL if name == STARTER else models_folder() / name for name in stored["models"]]
+    except (FileNotFoundError, NotADirectoryError):
+        later = []
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise UserError(f"{file} cannot be read. Delete it, then activate a model again.") from error
+    return [STARTER_MODEL, *later]
+
+
 def active_model() -> Path:
-    return STARTER_MODEL
+    return activations()[-1]

@@ -1,0 +1,1 @@
+"""The Site menu's windows."""

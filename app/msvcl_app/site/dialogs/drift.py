@@ -1,0 +1,28 @@
+"""Accepted, rejected and added findings, by scanner and month."""
+
+from msvcl_app.pacs.dialogs.parts import table
+from msvcl_app.site.dialogs.base import SiteDialog, show_rows
+from msvcl_app.site.drift import COUNTS, RATES, drift
+from msvcl_app.site.finished import finished_readings
+from msvcl_app.window.main import MainWindow
+from msvcl_app.window.parts import label, show_text
+from msvcl_app.window.theme import px
+
+_HELP = (
+    "Findings in signed readings that were made with the marks on screen. More rejected or added per exam "
+    "than in a scanner's earlier months can mean that its images have changed."
+)
+
+
+class DriftDialog(SiteDialog):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window, "Drift")
+        widths = {"Scanner": 210, "Month": 75, "Model": 150} | dict.fromkeys(COUNTS, 82)
+        self.table = table(widths | dict.fromkeys(RATES, 125))
+        self.fill(label(_HELP, "quiet", wrap=True), self.table, self.note, self.problem)
+        self.resize(px(1160), px(460))
+        self.in_background("Counting…", lambda: drift(finished_readings()), self._show)
+
+    def _show(self, rows: list[list[str]]) -> None:
+        show_rows(self.table, rows)
+        show_text(self.note, "" if rows else "No such reading is signed yet.")

@@ -1,0 +1,175 @@
+"""The Training window: what there is to learn from, the run, and how its model compares."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QComboBox, QFileDialog, QPlainTextEdit, QProgressBar, QTabWidget, QWidget
+
+from msvcl_app.pacs.dialogs.parts import table
+from msvcl_app.site import library
+from msvcl_app.site.census import COLUMNS, Census, take_census
+from msvcl_app.site.data_set import Exported, site_labels
+from msvcl_app.site.dialogs.base import SiteDialog, show_rows
+from msvcl_app.site.dialogs.comparison import ComparisonPage
+from msvcl_app.site.dialogs.curve import LossCurve
+from msvcl_app.site.dialogs.models import ModelsDialog
+from msvcl_app.site.runs import SiteRun, latest_run, new_run
+from msvcl_app.window.main import MainWindow
+from msvcl_app.window.parts import STRETCH, Item, column, confirm, label, row, show_text
+from msvcl_app.window.theme import px
+from msvcl_core.comparison import read_comparison
+from msvcl_core.home import active_model
+
+POLL_MS = 500
+BUDGETS = {"15 minutes": 15, "1 hour": 60, "4 hours": 240, "12 hours": 720, "2 days": 2880}
+CASES, RUN, COMPARISON = range(3)
+
+
+class TrainingDialog(SiteDialog):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window, "Training")
+        self._window = window
+        self._unlabelled: list[Path] = []
+        self.comparison, self.pages = ComparisonPage(), QTabWidget()
+        for page, title in (
+            (self._cases(), "Cases"),
+            (self._progress(), "Run"),
+            (self.comparison, "Comparison"),
+        ):
+            self.pages.addTab(page, title)
+        self._stopping = self.action("Stop", self._stop)
+        self._resuming = self.action("Resume", lambda: self._run.train())
+        self._comparing = self.action("Compare with the active model", self._compare)
+        self._listing = self.action("Add to the models…", self._add_model)
+        self._buttons = (self._stopping, self._resuming, self._comparing, self._listing)
+        self.fill(self.pages, self.note, self.problem, row(*self._buttons, STRETCH))
+        self.resize(px(820), px(700))
+        self.attempt(
+            lambda: self.in_background("Counting…", lambda: take_census(site_labels()), self._counted)
+        )
+        if (run := latest_run()) and (run.busy or not run.trained):
+            self.pages.setCurrentIndex(RUN)
+        self._poll = QTimer(self, interval=POLL_MS)
+        self._poll.timeout.connect(lambda: self.station.events.attempt(self.refresh))
+        self._poll.start()
+
+    def _cases(self) -> QWidget:
+        self.census, self.advice = table(COLUMNS), label(wrap=True)
+        self._folders = label("None", "quiet", wrap=True)
+        self.budget = QComboBox()
+        self.budget.addItems(list(BUDGETS))
+        self.budget.setCurrentIndex(1)
+        self._starting = self.action("Start training", self._start, "primary")
+        adding, clearing = self.action("Add…", self._add_folder), self.action("Clear", self._clear_folders)
+        return _page(
+            self.census,
+            self.advice,
+            row(label("Unlabelled folders", "title"), STRETCH, adding, clearing),
+            self._folders,
+            row(label("Time to train", "title"), self.budget, STRETCH, self._starting),
+        )
+
+    def _progress(self) -> QWidget:
+        self.state, self.bar, self.curve = label("", "title"), QProgressBar(textVisible=False), LossCurve()
+        self.log = QPlainTextEdit(readOnly=True)
+        self.log.setFixedHeight(px(150))
+        return _page(self.state, self.bar, self.curve, self.log)
+
+    @property
+    def _run(self) -> SiteRun:
+        run = latest_run()
+        assert run is not None  # its buttons show only then
+        return run
+
+    def refresh(self) -> None:
+        run = latest_run()
+        busy, trained = bool(run and run.busy), bool(run and run.trained)
+        self._starting.setEnabled(not (busy or self.working))
+        idle = bool(run) and not (busy or self.working)
+        shown = (busy, idle and not trained, idle and trained, idle and trained)
+        for each, visible in zip(self._buttons, shown, strict=True):
+            each.setVisible(visible)
+        self.pages.setTabVisible(RUN, run is not None)
+        if run:
+            self._show_run(run)
+        comparison = read_comparison(run.folder) if run else None
+        fresh = comparison and not self.pages.isTabVisible(COMPARISON)
+        self.pages.setTabVisible(COMPARISON, comparison is not None)
+        if comparison:
+            self.comparison.show_comparison(comparison)
+        if fresh:
+            self.pages.setCurrentIndex(COMPARISON)
+
+    def _show_run(self, run: SiteRun) -> None:
+        stages = run.stages()
+        stage = stages[-1] if stages else None
+        stepping = stage if stage and stage.done < stage.steps else None
+        if run.comparing.running:
+            state = "Comparing the models on the held-out cases"
+        elif run.training.running and stepping:
+            state = f"Training {stepping.name}: step {stepping.done:,} of {stepping.steps:,}"
+        elif run.training.running:
+            state = f"Working: {stage.name} is trained" if stage else "Preparing the images"
+        elif run.comparison_failed:
+            state = "The comparison ended early. Its last words are below."
+        elif run.trained:
+            state = "The new model is ready. It is not used until you activate it."
+        else:
+            state = "Stopped" if run.training.stopped else "The run ended early. Its last words are below."
+        self.state.setText(state)
+        self.bar.setRange(0, stepping.steps if stepping else 0 if run.busy else 1)
+        self.bar.setValue(stepping.done if stepping else int(run.trained))
+        self.curve.show_stage(next((one for one in reversed(stages) if one.losses), None))
+        said = "\n".join([*run.training.said, *run.comparing.said][-200:])
+        if said != self.log.toPlainText():
+            self.log.setPlainText(said)
+            self.log.verticalScrollBar().setValue(self.log.verticalScrollBar().maximum())
+
+    def _counted(self, census: Census) -> None:
+        show_rows(self.census, census.rows)
+        self.advice.setText(census.advice)
+
+    def _add_folder(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self, "Unlabelled images"):
+            self._unlabelled.append(Path(name))
+            self._folders.setText("\n".join(map(str, self._unlabelled)))
+
+    def _clear_folders(self) -> None:
+        self._unlabelled.clear()
+        self._folders.setText("None")
+
+    def _start(self) -> None:
+        before = latest_run()
+        if before and before.trained:
+            library.add(before.model)  # this window shows only the latest run
+        elif before and not confirm(
+            self, "Start anew", "The unfinished run will be given up.", "&Start anew"
+        ):
+            return
+        order = active_model(), BUDGETS[self.budget.currentText()], [*self._unlabelled]
+        device = self.station.analysis.device
+        self.in_background(
+            "Exporting images…", lambda: new_run(*order, device, self.count_images), self._started
+        )
+
+    def _started(self, exported: Exported) -> None:
+        show_text(self.note, f"{exported}\nYou can close this window, or MSVCL. The run goes on.")
+        self.refresh()
+        self.pages.setCurrentIndex(RUN)
+
+    def _stop(self) -> None:
+        self._run.training.stop()
+        self._run.comparing.stop()
+
+    def _compare(self) -> None:
+        self._run.compare(active_model())
+        self.pages.setCurrentIndex(RUN)
+
+    def _add_model(self) -> None:
+        ModelsDialog(self._window, library.add(self._run.model)).show()
+
+
+def _page(*items: Item) -> QWidget:
+    page = QWidget()
+    page.setLayout(column(*items, gap=10, margin=(0, 12)))
+    return page

@@ -1,0 +1,87 @@
+"""An image as a PNG that holds the breast and nothing else: no header, and no label beside it."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from msvcl_app.durable import write_durably
+from msvcl_core.dicom.elements import looks_like_dicom, read_dicom
+from msvcl_core.errors import UnsuitableImage
+from msvcl_core.exam.geometry import Box
+from msvcl_core.exam.image import ImageInfo, Orientation, Spacing
+from msvcl_core.files import open_input
+from msvcl_core.imaging.breast import MASK_MM, THIN_MM, Breast, Mask, Picture, find_breast, why_not_a_breast
+from msvcl_core.imaging.prepare import SKIN_MARGIN_MM
+from msvcl_core.pixels import read_pixels
+
+BURNED_IN_ANNOTATION = 0x00280301
+WHITE = 65535
+LETTER_GREY = 0.15  # above air, as a share of the tissue's range
+LETTER_GAP_MM = 3
+NIPPLE_MM = 12
+
+
+def write_picture(image: ImageInfo, file: Path) -> None:
+    """Turned as it hangs, since a PNG cannot say how. Raises UnreadableImage or UnsuitableImage."""
+    if _declares_burned_in_text(image):
+        raise UnsuitableImage("Its header says that its pixels identify the patient.")
+    pixels, turn, spacing = read_pixels(image), image.orientation or Orientation(), upright_spacing(image)
+    greys = pixels.mapped(np.round(pixels.lut() * WHITE).astype(np.uint16))
+    greys = (greys.T if turn.transpose else greys)[:: -1 if turn.flip_y else 1, :: -1 if turn.flip_x else 1]
+    greys = np.ascontiguousarray(greys)
+    rows, columns = greys.shape
+    size = round(columns * spacing.col_mm / MASK_MM), round(rows * spacing.row_mm / MASK_MM)
+    small = cv2.resize(greys, size, interpolation=cv2.INTER_AREA).astype(np.float32) / WHITE
+    breast = find_breast(small)
+    if reason := why_not_a_breast(small, breast):
+        raise UnsuitableImage(f"Not a mammogram of a whole breast: {reason}.")
+    kept = _kept(small, breast)
+    outside = cv2.resize(kept.astype(np.uint8), (columns, rows), interpolation=cv2.INTER_NEAREST_EXACT) == 0
+    greys[outside] = round(breast.air * WHITE)
+    write_durably(file, cv2.imencode(".png", greys)[1].tobytes())
+
+
+def upright_spacing(image: ImageInfo) -> Spacing:
+    assert image.spacing is not None
+    transposed = image.orientation and image.orientation.transpose
+    return Spacing(image.spacing.col_mm, image.spacing.row_mm) if transposed else image.spacing
+
+
+def upright_box(image: ImageInfo, box: Box) -> Box:
+    turn, width, height = image.orientation or Orientation(), image.columns, image.rows
+    x0, y0, x1, y1 = box
+    if turn.transpose:
+        x0, y0, x1, y1, width, height = y0, x0, y1, x1, height, width
+    x0, x1 = (width - x1, width - x0) if turn.flip_x else (x0, x1)
+    y0, y1 = (height - y1, height - y0) if turn.flip_y else (y0, y1)
+    return Box(x0, y0, x1, y1)
+
+
+def _kept(picture: Picture, breast: Breast) -> Mask:
+    """A line of text close to the skin can pass for part of the breast, but it is thin and long."""
+    bulk = cv2.morphologyEx(breast.mask.astype(np.uint8), cv2.MORPH_OPEN, np.ones((THIN_MM,) * 2, np.uint8))
+    kept = _grown(breast.mask, SKIN_MARGIN_MM) & _grown(bulk.astype(bool), NIPPLE_MM)
+    return kept & ~_lettering_across(kept, picture, breast)
+
+
+def _lettering_across(kept: Mask, picture: Picture, breast: Breast) -> Mask:
+    """Hazy air can pass for skin, and so keep the end of a label. Its other letters lie outside."""
+    top = np.percentile(picture[breast.tissue], 99)
+    bright = picture > breast.air + LETTER_GREY * (top - breast.air)
+    islands = cv2.connectedComponents(bright.astype(np.uint8))[1]
+    letters = bright & (islands != np.bincount(islands[bright & breast.tissue], minlength=1).argmax())
+    words = cv2.connectedComponents(_grown(letters, LETTER_GAP_MM).astype(np.uint8))[1]
+    return np.asarray(np.isin(words, words[letters & ~kept]) & (letters | ~bright), bool)
+
+
+def _grown(mask: Mask, mm: int) -> Mask:
+    return np.asarray(cv2.dilate(mask.astype(np.uint8), np.ones((2 * mm + 1,) * 2, np.uint8)), bool)
+
+
+def _declares_burned_in_text(image: ImageInfo) -> bool:
+    with open_input(image.path, image.zipped) as stream:
+        start = stream.read(132)
+        if not looks_like_dicom(start):
+            return False
+        return read_dicom(stream, start).elements.text(BURNED_IN_ANNOTATION).upper() == "YES"
