@@ -1,6 +1,7 @@
 """`msvcl`: the window, or a command. Qt, torch and pydicom are imported only by what needs them."""
 
 import multiprocessing
+import signal
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -106,6 +107,7 @@ def analyze(
     """
     from msvcl_app.batch.run import Job, run
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # like Ctrl-C, it keeps what is finished
     job = Job(
         paths=paths,
         model=model or active_model(),

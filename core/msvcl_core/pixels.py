@@ -15,6 +15,8 @@ _CHANGED = "The file has changed since it was listed. Open it again."
 
 def read_pixels(info: ImageInfo, frame: int = 0) -> Pixels:
     """Raises UnreadableImage. Threads decode in parallel, and a codec that crashes costs only this image."""
+    if info.damage:
+        raise UnreadableImage(info.damage)
     with open_input(info.path, info.zipped) as stream:
         start = stream.read(132)
         if looks_like_dicom(start):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO
 from zipfile import ZipFile, ZipInfo
 
-from msvcl_core.dicom.elements import looks_like_dicom, read_dicom
+from msvcl_core.dicom.elements import looks_like_dicom, salvage_dicom
 from msvcl_core.dicom.header import describe
 from msvcl_core.errors import UnreadableImage, UnsuitableImage, UserError
 from msvcl_core.exam.findings import ImageResult, Status
@@ -18,7 +18,6 @@ from msvcl_core.files import (
     explaining_zip_errors,
     member_path,
     open_input,
-    require_pixel_limit,
 )
 from msvcl_core.tables.images import IMAGE_TABLE, read_image_table
 
@@ -169,9 +168,7 @@ def _member(archive: ZipFile, archive_path: Path, member: ZipInfo) -> Entry:
 def _header(stream: IO[bytes], path: Path, zipped: tuple[Path, str] | None, file_bytes: int) -> ImageInfo:
     start = stream.read(132)
     if looks_like_dicom(start):
-        image = describe(read_dicom(stream, start), path, zipped, file_bytes)
-        require_pixel_limit(image.rows, image.columns)
-        return image
+        return describe(salvage_dicom(stream, start), path, zipped, file_bytes)
     if start.startswith((b"\x89PNG", b"\xff\xd8\xff")):
         from msvcl_core.pictures import describe_picture
 

@@ -1,9 +1,12 @@
 """`msvcl analyze`, with the real model."""
 
 import json
+import shutil
+import signal
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -11,6 +14,7 @@ from pydicom import dcmread, uid
 
 from dicom_files import FORMS, RAW, changed, save
 from exported import phantom, write_exam
+from msvcl_app.batch.terminal import Terminal
 from msvcl_app.cli import main
 from msvcl_app.demo import demo_exam
 from msvcl_app.demo.anatomy import mass_centre_mm
@@ -54,7 +58,7 @@ def test_the_demos_mass_is_found_and_linked(analyze, tmp_path):
     assert status == 0 and links[0] == links[1] is not None and f"link {links[0]}" in text
     assert len(list((tmp_path / "png").iterdir())) == 4
     assert (255, 194, 75) in {
-        colour for _, colour in Image.open(tmp_path / "png" / "LCC.marks.png").getcolors(1 << 20)
+        colour for _, colour in Image.open(tmp_path / "png" / "exam0001-LCC.marks.png").getcolors(1 << 20)
     }
     assert sorted(dcmread(file).Modality for file in (tmp_path / "dcm").glob("*.dcm")) == ["OT", "PR", "SR"]
 
@@ -123,6 +127,70 @@ def test_every_file_gets_an_entry_and_bad_ones_cost_only_themselves(analyze, tmp
     }
     assert all(("masses" in entry) != ("reason" in entry) for entry in entries)
     assert status == 1 and "[red]empty.dcm" in text and "2 analysed, 1 skipped, 3 failed" in text
+
+
+def reports(folder):
+    return [dcmread(file) for file in folder.glob("report-*.dcm")]
+
+
+def test_neither_a_copy_nor_a_part_replaces_an_exams_report(analyze, tmp_path):
+    first, _ = write_exam(tmp_path / "in", ["LCC", "LMLO"])
+    shutil.copy(first, tmp_path / "in" / "LCC (1).dcm")
+    status, _, entries = analyze(tmp_path / "in", "--dicom-out", tmp_path / "whole")
+    (whole,) = reports(tmp_path / "whole")
+    assert (status, len(entries), len(whole.ContentSequence[1].ContentSequence)) == (0, 3, 2)
+    analyze(first, "--dicom-out", tmp_path / "part")
+    (part,) = reports(tmp_path / "part")
+    assert "PredecessorDocumentsSequence" not in whole and "PredecessorDocumentsSequence" not in part
+    assert "no image labelled RCC or RMLO or LMLO" in part.ContentSequence[2].ContentSequence[0].TextValue
+    analyze(tmp_path / "in", "--dicom-out", tmp_path / "whole")
+    assert reports(tmp_path / "whole") == [whole]
+
+
+@pytest.mark.parametrize("lost", [0, 3, 150])
+def test_the_report_tells_of_a_view_that_is_cut_before_its_pixels(analyze, tmp_path, lost):
+    _, cut = write_exam(tmp_path / "in", ["LCC", "RMLO"])
+    cut.write_bytes(cut.read_bytes()[: cut.read_bytes().index(b"\xe0\x7f\x10\0") - lost])
+    status, _, entries = analyze(tmp_path / "in", "--dicom-out", tmp_path / "out", "--png", tmp_path / "png")
+    assert status == 1 and [(e["status"], e["exam"]) for e in entries] == [("analysed", 1), ("failed", 1)]
+    summary = reports(tmp_path / "out")[0].ContentSequence[2]
+    assert summary.ConceptCodeSequence[0].CodeValue in ("111243", "111244")  # not all succeeded
+    assert "RMLO could not be analysed" in summary.ContentSequence[0].TextValue
+
+
+def test_pictures_of_equally_named_files_can_be_traced(analyze, tmp_path):
+    write_exam(tmp_path / "in" / "a", ["LCC"], PatientID="A")
+    write_exam(tmp_path / "in" / "b", ["LCC", "LMLO"], PatientID="B")
+    _, _, entries = analyze(tmp_path / "in", "--png", tmp_path / "png")
+    assert [(Path(entry["path"]).parent.name, Path(entry["picture"]).name) for entry in entries] == [
+        ("a", "exam0001-LCC.marks.png"),
+        ("b", "exam0002-LCC.marks.png"),
+        ("b", "exam0002-LMLO.marks.png"),
+    ]
+    assert [Path(entry["picture"]) for entry in entries] == sorted((tmp_path / "png").iterdir())
+
+
+def interrupt():
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize(
+    "stop",
+    [interrupt, lambda: signal.raise_signal(signal.SIGTERM), lambda: 1 / 0],
+    ids=["ctrl-c", "terminated", "error"],
+)
+def test_a_stopped_run_keeps_finished_exams_and_the_last_runs_file(msvcl, tmp_path, monkeypatch, stop):
+    (first,) = write_exam(tmp_path / "in" / "a", ["LCC"], PatientID="A")
+    write_exam(tmp_path / "in" / "b", ["LCC"], PatientID="B")
+    (tmp_path / "out.json").write_text("{}")
+    add = Terminal.add
+    monkeypatch.setattr(Terminal, "add", lambda self, images: stop() if self.counts else add(self, images))
+    status, text = msvcl("analyze", tmp_path / "in", "--device", "cpu", "--json", tmp_path / "out.json")
+    kept = json.loads((tmp_path / "out.incomplete.json").read_text())
+    assert kept["incomplete"] and [(e["path"], e["status"]) for e in kept["images"]] == [
+        (str(first), "analysed")
+    ]
+    assert status != 0 and "out.incomplete.json" in text and (tmp_path / "out.json").read_text() == "{}"
 
 
 def test_min_score_only_adds_hidden_marks(analyze, tmp_path):

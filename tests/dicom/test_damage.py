@@ -117,8 +117,21 @@ def test_a_whole_copy_hangs_before_a_cut_one(tmp_path):
 
 
 def test_too_many_pixels_are_refused_from_the_header(tmp_path):
+    image = read_header(save(mammogram(Rows=60000, Columns=60000), tmp_path / "a.dcm"))
     with pytest.raises(UnreadableImage, match="limit of 120 million"):
-        read_header(save(mammogram(Rows=60000, Columns=60000), tmp_path / "a.dcm"))
+        read_pixels(image)
+
+
+@pytest.mark.parametrize("zeros", [False, True])
+def test_a_header_cut_after_its_study_keeps_its_exam_and_yields_to_a_whole_copy(tmp_path, zeros):
+    file = save(mammogram(), tmp_path / "a.dcm")
+    whole, data = read_header(file), file.read_bytes()
+    for end in range(data.index(b"\x20\0\x0e\0"), data.index(b"\xe0\x7f\x10\0") + 1):
+        (tmp_path / "cut.dcm").write_bytes(data[:end].ljust(len(data) if zeros else 0, b"\0"))
+        cut = read_header(tmp_path / "cut.dcm")
+        assert isinstance(cut.refusal, UnreadableImage)
+        (exam,) = group_exams([cut, whole])
+        assert (exam.images, exam.copies) == ((whole,), (cut,))
 
 
 def test_a_codestream_cannot_claim_more_pixels_than_the_header(tmp_path):

@@ -81,6 +81,12 @@ def test_an_image_that_is_there_twice_shows_once(exams_of):
     assert (names(exam.images), names(exam.copies)) == (["0", "2"], ["1"])
 
 
+def test_a_damaged_view_is_no_copy_of_another_with_its_uid(exams_of):
+    same = {"SOPInstanceUID": "1.5"}
+    (exam,) = exams_of(same, same | {"ImageLaterality": "L", "PixelData": None})
+    assert [image.label for image in exam.images] == ["RCC", "LCC"]
+
+
 def test_priors_need_id_issuer_and_birth_date(exams_of):
     def study(year, **more):
         return {

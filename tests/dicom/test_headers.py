@@ -153,6 +153,23 @@ def test_180_pixels_have_the_right_length(header, changes, length_mm, basis):
             {"SOPClassUID": uid.SecondaryCaptureImageStorage, "SeriesDescription": "R CC Tomosynthesis"},
             "Tomosynthesis",
         ),
+        ({"ImageType": "DERIVED\\PRIMARY\\TOMO\\RIGHT"}, "Tomosynthesis"),
+        ({"ImageType": "DERIVED\\PRIMARY\\AXIAL", "SOPClassUID": uid.CTImageStorage}, "Tomosynthesis"),
+        ({"ImageType": "DERIVED\\PRIMARY\\TOMO\\GENERATED_2D"}, "synthetic 2D"),
+        *(
+            ({"SeriesDescription": name}, "synthetic 2D")
+            for name in (
+                "R CC S-View",
+                "RCC_SVIEW",
+                "Insight 2D",
+                "R CC C-View",
+                "R CC Intelligent 2D",
+                "V-Preview",
+            )
+        ),
+        (modified("399161006"), "cleavage"),
+        ({"ViewPosition": "CV"}, "cleavage"),
+        ({"SeriesDescription": "RCV", "ViewCodeSequence": [code("399162004")]}, "cleavage"),
         ({"ImageType": "ORIGINAL\\PRIMARY\\STEREO_PLUS"}, "biopsy"),
         ({"QualityControlImage": "YES"}, "quality"),
         ({"Modality": "CT"}, "Not a mammogram"),
@@ -173,6 +190,8 @@ def test_an_image_that_the_model_was_not_made_for_is_skipped(header, changes, wo
         {"EstimatedRadiographicMagnificationFactor": 1.073},
         {"ImageType": "DERIVED\\PRIMARY\\\\LOW_ENERGY"},
         {"SeriesDescription": "Combo with tomo"},
+        {"ImageType": "DERIVED\\PRIMARY\\TOMO_2D\\RIGHT", "ProtocolName": "2D + Tomo + Insight 2D"},
+        {"SeriesDescription": "R CC-View"},
         modified("442581004"),
     ],
 )

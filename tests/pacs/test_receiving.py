@@ -10,7 +10,7 @@ import pytest
 from pydicom import dcmread, uid
 from pynetdicom import AE, evt
 
-from dicom_files import mammogram, save
+from dicom_files import changed, mammogram, save
 from exported import statement_for, write_exam
 from msvcl_app.export.objects import encode_results
 from msvcl_app.pacs.calling import echo
@@ -20,6 +20,7 @@ from msvcl_app.pacs.outbox import Outbox
 from msvcl_app.pacs.transport import tls_context
 from msvcl_core.errors import UserError
 from msvcl_core.exam.grouping import group_exams
+from msvcl_core.pixels import read_pixels
 from pacs_nodes import LOOPBACK, answers, breaking_link, free_port, push
 
 UNIT = Node(name="Unit", ae_title="UNIT", host="localhost", may_send=True)
@@ -84,6 +85,27 @@ def test_no_value_becomes_a_path_or_a_log_line(us, home, tmp_path, caplog):
 def test_what_cannot_be_written_is_not_acknowledged(us, home, tmp_path):
     (home / "received").write_text("in the way")
     assert push(us, [save(mammogram(), tmp_path / "a.dcm")]) == [0xA700]
+
+
+@pytest.mark.parametrize("pixels", [None, bytes(100)], ids=["absent", "short"])
+def test_an_unreadable_view_is_refused_logged_and_listed_until_it_comes_whole(
+    us, store, tmp_path, caplog, pixels
+):
+    def listed():
+        (exam,) = group_exams(image for _, image in store.headers.received_after(0, 99))
+        (image,) = exam.images
+        return image
+
+    made = mammogram()
+    assert push(us, [save(changed(made, PixelData=pixels), tmp_path / "a.dcm")]) == [0xC000]
+    assert "Refused a file" in caplog.text and listed().label == "RCC"
+    assert push(us, [save(made, tmp_path / "b.dcm")]) == [0]
+    assert read_pixels(listed()).values.any()
+
+
+def test_an_unreadable_file_of_no_study_is_refused_and_not_kept(us, home, tmp_path):
+    assert push(us, [save(mammogram(PixelData=None, StudyInstanceUID=None), tmp_path / "a.dcm")]) == [0xC000]
+    assert kept(home) == []
 
 
 def test_half_an_image_is_not_kept(us, home, tmp_path):

@@ -1,7 +1,7 @@
 """`--json`: one entry for every input file, written as results come."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -12,27 +12,43 @@ from msvcl_core.exam.findings import ImageResult, ModelId, Status
 
 FORMAT = 1
 
+Entry = dict[str, Any]
+
 
 @contextmanager
-def json_file(file: Path, model: ModelId) -> Iterator[Callable[[ImageResult, int | None], None]]:
-    """Gives a function that adds an image, with its exam's number. The file appears only when whole."""
+def json_file(
+    file: Path, model: ModelId, tell: Callable[[str], object]
+) -> Iterator[Callable[[Sequence[Entry]], None]]:
+    """Gives a function that adds an exam's entries. The file appears only when whole.
+
+    A run that stops leaves its finished exams under another name, so that an earlier run's file stays too.
+    """
     _require_replaceable(file)
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_name(f".{file.name}.partial")
-    separator = ""
+    separator, complete = "", False
 
-    def add(image: ImageResult, exam: int | None) -> None:
+    def add(entries: Sequence[Entry]) -> None:
         nonlocal separator
-        stream.write(f"{separator}\n  {json.dumps(_entry(image, exam), default=float)}")
+        stream.write(separator + ",".join(f"\n  {json.dumps(each, default=float)}" for each in entries))
         separator = ","
+        stream.flush()
 
     try:
         with draft.open("w", encoding="ascii") as stream:
             stream.write(f'{{"format": {FORMAT}, "model": {json.dumps(asdict(model))},\n "images": [')
-            yield add
+            try:
+                yield add
+            except BaseException:
+                stream.write('],\n "incomplete": true}\n')
+                raise
             stream.write("]}\n")
         draft.replace(file)
+        complete = True
     finally:
+        if separator and not complete:
+            kept = draft.replace(file.with_suffix(".incomplete.json"))
+            tell(f"The run stopped early. The finished exams' results are in {kept}.")
         draft.unlink(missing_ok=True)
 
 
@@ -46,8 +62,10 @@ def _require_replaceable(file: Path) -> None:
         raise UserError(f"{file} exists and is no JSON file. Give --json another name.")
 
 
-def _entry(image: ImageResult, exam: int | None) -> dict[str, Any]:
+def json_entry(image: ImageResult, exam: int | None = None, picture: Path | None = None) -> Entry:
     entry = asdict(image) | {"path": str(image.path), "exam": exam}
+    if picture:
+        entry["picture"] = str(picture)
     if image.status is Status.ANALYSED:
         return {key: value for key, value in entry.items() if key != "reason"}
     # No `masses` here: an empty list would read as "no findings".

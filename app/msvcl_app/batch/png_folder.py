@@ -1,9 +1,10 @@
 """`--png`: each image with its marks."""
 
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
+from textwrap import wrap
 
+from msvcl_app.batch.terminal import printable
 from msvcl_app.batch.words import density_words, mass_words, outcome_words
 from msvcl_app.export.picture import Marking, Thumbnail, with_text_below
 from msvcl_app.reading.wording import INTENDED_USE
@@ -13,6 +14,7 @@ from msvcl_core.exam.image import ImageInfo
 
 LONGER_SIDE_PX = 1400
 SUFFIX = ".marks.png"  # so that it cannot replace a source image
+_PATH_CHARACTERS = 44  # to a line: a path has no spaces to break at
 
 
 class PngFolder:
@@ -21,18 +23,25 @@ class PngFolder:
         self._folder, self._model = folder, model
         self._used: Counter[str] = Counter()
 
-    def add(self, image: ImageInfo, result: ImageResult) -> None:
-        with suppress(UnreadableImage):  # its reason is in the results
-            shown = [Marking(mass.box, mass_words(mass)) for mass in result.masses if mass.shown]
-            state = result.reason and f"could not be analysed. {result.reason}"
-            heading = f"{image.label}: {state or outcome_words(result)}"
-            density = f"Density {density_words(result)}. " if result.density else ""
-            footing = f"{density}AI suggestions of {self._model.name} {self._model.version}. {INTENDED_USE}"
-            picture = Thumbnail.of(image, LONGER_SIDE_PX).marked(shown)
-            with_text_below(picture, [heading, footing], 20).save(self._file(image), compress_level=1)
+    def add(self, image: ImageInfo, result: ImageResult, exam: int) -> Path | None:
+        """The picture's file, if the image can be shown."""
+        try:
+            thumbnail = Thumbnail.of(image, LONGER_SIDE_PX)
+        except UnreadableImage:  # its reason is in the results
+            return None
+        shown = [Marking(mass.box, mass_words(mass)) for mass in result.masses if mass.shown]
+        state = result.reason and f"could not be analysed. {result.reason}"
+        heading = f"{image.label}: {state or outcome_words(result)}"
+        density = f"Density {density_words(result)}. " if result.density else ""
+        footing = f"{density}AI suggestions of {self._model.name} {self._model.version}. {INTENDED_USE}"
+        source = wrap(printable(f"Source: {image.path}"), _PATH_CHARACTERS)
+        file = self._file(image, exam)
+        with_text_below(thumbnail.marked(shown), [heading, footing, *source], 20).save(file, compress_level=1)
+        return file
 
-    def _file(self, image: ImageInfo) -> Path:
-        stem = (image.path.stem if image.path.suffix[1:].isalpha() else image.path.name)[:64]
+    def _file(self, image: ImageInfo, exam: int) -> Path:
+        name = image.path.stem if image.path.suffix[1:].isalpha() else image.path.name
+        stem = f"exam{exam:04}-{name[:64].replace('~', '-')}"
         self._used[stem.casefold()] += 1
         count = self._used[stem.casefold()]
         return self._folder / f"{stem}{f'~{count}' if count > 1 else ''}{SUFFIX}"

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.text import Text
 
-from msvcl_app.batch.json_file import json_file
+from msvcl_app.batch.json_file import Entry, json_entry, json_file
 from msvcl_app.batch.terminal import Terminal, printable
 from msvcl_core.analysis.manifest import read_manifest
 from msvcl_core.errors import UserError
@@ -40,10 +40,15 @@ def run(job: Job) -> int:
     model = read_manifest(job.model).id
     console, errors = Console(highlight=False), Console(stderr=True, highlight=False)
     terminal, export_failed = Terminal(console), False
+    exported = set()
+
+    def complain(message: str) -> None:
+        errors.print(Text(printable(message), "red"), soft_wrap=True)
+
     with ExitStack() as stack:
-        add_json: Callable[[ImageResult, int | None], None] = lambda *_: None  # noqa: E731
+        add_json: Callable[[Sequence[Entry]], None] = lambda _: None  # noqa: E731
         if job.json:
-            add_json = stack.enter_context(json_file(job.json, model))
+            add_json = stack.enter_context(json_file(job.json, model, complain))
         pictures = _pictures(job)
         if job.dicom_out:
             job.dicom_out.mkdir(parents=True, exist_ok=True)
@@ -55,18 +60,22 @@ def run(job: Job) -> int:
         task = progress.add_task("Analysing", total=len(images))
         for number, (exam, result) in enumerate(_analysed(job, _exams(images)), 1):
             terminal.add(result.images)
-            for image, found in zip(exam.images, result.images, strict=True):
-                add_json(found, number)
-                if pictures:
-                    pictures.add(image, found)
-            if job.dicom_out and (problem := _export(exam, result, job.dicom_out)):
-                errors.print(Text(f"No DICOM results: {printable(problem)}", "red"), soft_wrap=True)
-                export_failed = True
+            add_json(
+                [
+                    json_entry(found, number, pictures.add(image, found, number) if pictures else None)
+                    for image, found in zip(exam.images, result.images, strict=True)
+                ]
+            )
+            if job.dicom_out and exam.key not in exported:  # a key comes again only for copies
+                exported.add(exam.key)
+                if problem := _export(exam, result, job.dicom_out):
+                    complain(f"No DICOM results: {problem}")
+                    export_failed = True
             progress.advance(task, len(exam.images))
         for entry in entries:
             if isinstance(entry, ImageResult):
                 terminal.add([entry])
-                add_json(entry, None)
+                add_json([json_entry(entry)])
     terminal.finish(model)
     if not entries:
         errors.print(f"No table row has the split {job.split}." if job.split else "There are no files there.")

@@ -7,7 +7,7 @@ from uuid import UUID, uuid4, uuid5
 
 from msvcl_app.durable import Stored
 from msvcl_app.export.statement import Statement
-from msvcl_core.exam.image import ImageInfo
+from msvcl_core.exam.image import ImageInfo, Kind
 from msvcl_core.home import home
 from msvcl_core.records import Record
 
@@ -17,6 +17,7 @@ class Edition(Record):
     made: datetime
     fingerprint: str
     reviewed: bool
+    images: frozenset[str]  # digests of their UIDs
     replaces: int | None  # the index of an earlier edition
 
     def uid(self, of: str) -> str:
@@ -29,12 +30,20 @@ class Ledger(Stored):
 
 
 def editions_for(statement: Statement) -> list[Edition]:
-    """This export's edition, then those that it replaces. The model alone never replaces a reader."""
+    """This export's edition, then those that it replaces.
+
+    The model alone never replaces a reader, and a part of an exam never replaces the whole.
+    """
     file = _file(statement.images[0])
     editions = Ledger.load(file).editions
-    last = max(
-        (n for n, each in enumerate(editions) if statement.reviewed or not each.reviewed), default=None
+    # A raw image drops out of an exam when its twin comes.
+    images = frozenset(_digest(image.uid) for image in statement.images if image.kind is not Kind.RAW)
+    replaceable = (
+        n
+        for n, each in enumerate(editions)
+        if each.images <= images and (statement.reviewed or not each.reviewed)
     )
+    last = max(replaceable, key=lambda n: (len(editions[n].images), n), default=None)
     fingerprint = _fingerprint(statement)
     if last is not None and editions[last].fingerprint == fingerprint:
         edition = editions[last]
@@ -44,6 +53,7 @@ def editions_for(statement: Statement) -> list[Edition]:
             made=datetime.now(),
             fingerprint=fingerprint,
             reviewed=statement.reviewed,
+            images=images,
             replaces=last,
         )
         Ledger(editions=(*editions, edition)).save(file)

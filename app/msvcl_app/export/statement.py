@@ -11,7 +11,7 @@ from msvcl_app.reading.values import Lesion, Reading, ReadingState, Verdict
 from msvcl_app.reading.wording import DENSITIES, INTENDED_USE, MASSES_ONLY, SUGGESTIONS
 from msvcl_core.exam.findings import DensityCategory, ExamResult, Status
 from msvcl_core.exam.grouping import Exam
-from msvcl_core.exam.image import ImageInfo
+from msvcl_core.exam.image import ImageInfo, Side, View
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,11 @@ class Statement:
             for image in self.images
             if image.uid in self.failures
         ]
+        here = {(image.side, image.view) for image in self.images}
+        if absent := [
+            side + view for view in (View.CC, View.MLO) for side in Side if (side, view) not in here
+        ]:
+            lines.append(f"These results cover no image labelled {' or '.join(absent)}.")
         if not self.drawn and len(self.failures) < len(self.images):
             lines.append("No mass marked" + (" in the other images." if self.failures else "."))
         return [*lines, f"Model {model.name} {model.version}, threshold {model.threshold:.2f}. {MASSES_ONLY}"]

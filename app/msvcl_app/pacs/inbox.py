@@ -13,9 +13,10 @@ from uuid import uuid4
 from msvcl_app.durable import PARTIAL, write_durably
 from msvcl_app.store.headers import Headers
 from msvcl_core.dicom import tags
-from msvcl_core.dicom.elements import read_dicom
-from msvcl_core.errors import UnreadableImage, UserError
-from msvcl_core.exam.image import ImageInfo
+from msvcl_core.dicom.elements import salvage_dicom
+from msvcl_core.dicom.header import describe
+from msvcl_core.errors import UnreadableImage, UnsuitableImage, UserError
+from msvcl_core.exam.image import Kind
 from msvcl_core.home import home
 from msvcl_core.sources import Entry, read_entry
 
@@ -58,18 +59,9 @@ class Inbox:
         self._tickets = home() / "received" / "waiting"
 
     def keep(self, event: "Event", to_analyse: bool) -> int:
-        """Answers a C-STORE. Success means that the file is on the disk and on the worklist."""
-        data = event.encoded_dataset()
+        """Answers a C-STORE. Success means that the file is whole, on the disk and on the worklist."""
         try:
-            folder = study_folder(read_dicom(BytesIO(data)).elements.text(tags.StudyInstanceUID))
-            # Named by content: the same file again changes nothing, and another never replaces it.
-            file = folder / f"{_digest(data)}.dcm"
-            if not file.exists():
-                write_durably(file, data)
-            if isinstance(image := read_entry(file), ImageInfo):
-                self._headers.add_received([image])
-                if to_analyse:
-                    write_durably(self._tickets / f"{folder.name}.{uuid4().hex}.ticket")
+            self._keep(event.encoded_dataset(), to_analyse)
         except UnreadableImage as error:
             log.warning("Refused a file. %s", error)
             return NOT_UNDERSTOOD
@@ -77,6 +69,30 @@ class Inbox:
             log.error("Could not keep a file: %s", error)
             return OUT_OF_RESOURCES
         return STORED
+
+    def _keep(self, data: bytes, to_analyse: bool) -> None:
+        from msvcl_core.dicom.frames import require_all_frames
+
+        dicom = salvage_dicom(BytesIO(data))
+        folder = study_folder(dicom.elements.text(tags.StudyInstanceUID))
+        # Named by content: the same file again changes nothing, and another never replaces it.
+        file = folder / f"{_digest(data)}.dcm"
+        try:
+            image = describe(dicom, file, None, len(data))
+        except UnsuitableImage:
+            image = None
+        if not file.exists():
+            write_durably(file, data)
+        if image is None:
+            return
+        self._headers.add_received([image])
+        if to_analyse:
+            write_durably(self._tickets / f"{folder.name}.{uuid4().hex}.ticket")
+        # A damaged view is refused only now that it is listed, so that its exam's results tell of it.
+        if image.damage:
+            raise UnreadableImage(image.damage)
+        if image.kind is not Kind.OTHER:
+            require_all_frames(dicom)
 
     def waiting(self) -> list[Waiting]:
         """The longest waiting first."""

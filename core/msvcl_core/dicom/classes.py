@@ -5,6 +5,7 @@ _STORAGE = "1.2.840.10008.5.1.4.1.1."
 MAMMOGRAM = _STORAGE + "1.2"
 RAW = (_STORAGE + "1.2.1", _STORAGE + "1.1.1")
 TOMOSYNTHESIS = (_STORAGE + "13.1.3", _STORAGE + "13.1.4", _STORAGE + "13.1.5")
+CT = _STORAGE + "2"  # some units store tomosynthesis slices so, with the modality MG
 SECONDARY_CAPTURE = _STORAGE + "7"
 PRESENTATION_STATE = _STORAGE + "11.1"
 CAD_REPORT = _STORAGE + "88.50"

@@ -27,6 +27,7 @@ _SHORT_VRS = frozenset(re.findall(b"..", b"AEASATCSDADSDTFDFLISLOLTPNSHSLSSSTTMU
 _HEAD = {order: struct.Struct(order + "HH2sH").unpack_from for order in "<>"}
 _LENGTH = {order: struct.Struct(order + "L").unpack_from for order in "<>"}
 _DAMAGED = "The DICOM header is damaged. Export or copy the file again."
+_ENDS_EARLY = "The file ends inside its header. Export or copy it again."
 
 
 class _CutOff(Exception):
@@ -169,6 +170,7 @@ class DicomFile:
     stream: IO[bytes]  # what the positions refer to: a deflated file's inflated bytes
     pixels_at: int | None
     pixels_length: int = 0  # UNDEFINED where compressed
+    damage: str | None = None  # why `elements` holds only the header's start
 
 
 def looks_like_dicom(start: bytes) -> bool:
@@ -179,6 +181,14 @@ def looks_like_dicom(start: bytes) -> bool:
 
 def read_dicom(stream: IO[bytes], data: bytes = b"") -> DicomFile:
     """Reads up to the pixel data. `data` is what has already been read from the stream."""
+    file = salvage_dicom(stream, data)
+    if file.damage:
+        raise UnreadableImage(file.damage)
+    return file
+
+
+def salvage_dicom(stream: IO[bytes], data: bytes = b"") -> DicomFile:
+    """Like `read_dicom`, but gives the elements before a cut or other damage."""
     while True:
         wanted = min(max(1 << 15, 3 * len(data)), MAX_HEADER_BYTES - len(data))
         more = stream.read(wanted)
@@ -186,11 +196,11 @@ def read_dicom(stream: IO[bytes], data: bytes = b"") -> DicomFile:
         whole = len(more) < wanted
         try:
             file = _parse(data, stream)
-            if whole or file.pixels_at is not None:
+            if whole or file.pixels_at is not None or file.damage == _DAMAGED:
                 return file
         except (_CutOff, struct.error):
             if whole:
-                raise UnreadableImage("The file ends inside its header. Export or copy it again.") from None
+                raise UnreadableImage(_ENDS_EARLY) from None
         if len(data) >= MAX_HEADER_BYTES:
             raise UnreadableImage(f"The header is larger than the limit of {MAX_HEADER_BYTES >> 20} MiB.")
 
@@ -206,11 +216,16 @@ def _parse(data: bytes, stream: IO[bytes]) -> DicomFile:
     explicit = data[at + 4 : at + 6] in _SHORT_VRS or data[at + 4 : at + 6] in _LONG_VRS
     syntax = syntax or (EXPLICIT if explicit else IMPLICIT)
     elements = Elements(data, ">" if syntax == BIG_ENDIAN else "<")
-    at = elements.walk(at, len(data), explicit, stop=tags.PixelData)
-    if data[at : at + 4] != struct.pack(elements.order + "HH", 0x7FE0, 0x0010):
-        return DicomFile(elements, syntax, stream, None)
-    at += 8 if data[at + 4 : at + 6] in (b"OB", b"OW", b"UN") else 4
-    return DicomFile(elements, syntax, stream, at + 4, _LENGTH[elements.order](data, at)[0])
+    try:
+        at = elements.walk(at, len(data), explicit, stop=tags.PixelData)
+        if data[at : at + 4] != struct.pack(elements.order + "HH", 0x7FE0, 0x0010):
+            return DicomFile(elements, syntax, stream, None)
+        at += 8 if data[at + 4 : at + 6] in (b"OB", b"OW", b"UN") else 4
+        return DicomFile(elements, syntax, stream, at + 4, _LENGTH[elements.order](data, at)[0])
+    except (_CutOff, struct.error, UnreadableImage) as error:
+        elements.spans = {tag: span for tag, span in elements.spans.items() if span[1] <= len(data)}
+        damage = _DAMAGED if isinstance(error, UnreadableImage) else _ENDS_EARLY
+        return DicomFile(elements, syntax, stream, None, damage=damage)
 
 
 def _inflate(data: bytes) -> bytes:

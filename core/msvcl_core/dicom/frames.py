@@ -78,6 +78,12 @@ def read_frame(file: DicomFile, layout: Layout, frame: int) -> Codes:
     return cast(Codes, values)
 
 
+def require_all_frames(file: DicomFile) -> None:
+    """Raises UnreadableImage if pixel data is missing. It runs no codec, so it is quick."""
+    layout = read_layout(file.elements)
+    (_compressed_frame if file.pixels_length == UNDEFINED else _native_frame)(file, layout, layout.frames - 1)
+
+
 def _native_frame(file: DicomFile, layout: Layout, frame: int) -> np.ndarray:
     size = layout.bits_allocated // 8
     length = layout.rows * layout.columns * layout.samples * size

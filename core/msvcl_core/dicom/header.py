@@ -12,7 +12,8 @@ from msvcl_core.dicom.elements import DicomFile, Elements
 from msvcl_core.dicom.position import read_position
 from msvcl_core.dicom.suitability import image_kind, implied_modifiers, is_quality_control, why_unsuitable
 from msvcl_core.errors import UnreadableImage, UnsuitableImage
-from msvcl_core.exam.image import Identity, ImageInfo, Orientation, SourceImage, Spacing, SpacingBasis
+from msvcl_core.exam.image import Identity, ImageInfo, Kind, Orientation, SourceImage, Spacing, SpacingBasis
+from msvcl_core.files import require_pixel_limit
 
 T = TypeVar("T")
 
@@ -28,12 +29,16 @@ _MOMENTS = (
 
 
 def describe(file: DicomFile, path: Path, zipped: tuple[Path, str] | None, file_bytes: int) -> ImageInfo:
+    """A damaged mammogram that names its study stays in it, so that its exam cannot pass for complete."""
     elements = file.elements
     _require_image(file)
     shared = elements.item(tags.SharedFunctionalGroupsSequence)
     position = read_position(elements, shared)
     frames = max(1, int(elements.number(tags.NumberOfFrames, 1)))
     kind = image_kind(elements, position, frames)
+    damage = _damage(file)
+    if damage and (kind is Kind.OTHER or not elements.text(tags.StudyInstanceUID)):
+        raise UnreadableImage(damage)
     modifiers = tuple(dict.fromkeys(position.modifiers + implied_modifiers(elements)))
     axes, identity, taken = read_axes(elements), _identity(elements), _taken(elements)
     study = elements.text(tags.StudyInstanceUID) or f"{path.parent}|{taken.date() if taken else ''}"
@@ -43,8 +48,8 @@ def describe(file: DicomFile, path: Path, zipped: tuple[Path, str] | None, file_
         zipped=zipped,
         file_bytes=file_bytes,
         uid=elements.text(tags.SOPInstanceUID) or str(path),
-        rows=elements.short(tags.Rows),
-        columns=elements.short(tags.Columns),
+        rows=elements.short(tags.Rows) or 1,
+        columns=elements.short(tags.Columns) or 1,
         patient=_shared(_patient_key(identity, study)),
         study=_shared(study),
         side=position.side,
@@ -58,6 +63,7 @@ def describe(file: DicomFile, path: Path, zipped: tuple[Path, str] | None, file_
         vendor=_shared(_vendor(maker)),
         kind=kind,
         unsuitable=why_unsuitable(elements, kind, position.view_name, modifiers),
+        damage=damage,
         identity=_shared(identity),
         taken=taken,
         series_number=int(elements.number(tags.SeriesNumber, 0)),
@@ -92,12 +98,23 @@ def _require_image(file: DicomFile) -> None:
             raise UnsuitableImage("An index of other files (DICOMDIR), not an image.")
         for prefix, name in classes.NOT_IMAGES.items():
             if sop_class.startswith(prefix):
-                raise UnsuitableImage(f"{name}, not an image.")
-        if is_quality_control(elements):
+                raise (
+                    UnreadableImage(file.damage) if file.damage else UnsuitableImage(f"{name}, not an image.")
+                )
+        if is_quality_control(elements) and not file.damage:
             raise UnsuitableImage("A quality-control image with no pixels.")
-        raise UnreadableImage("The file has no pixel data, so it may be cut off. Export or copy it again.")
     if sop_class == classes.SECONDARY_CAPTURE and elements.text(tags.Manufacturer) == PRODUCT:
         raise UnsuitableImage("A summary of earlier results, not a mammogram.")
+
+
+def _damage(file: DicomFile) -> str | None:
+    if file.pixels_at is None:
+        return file.damage or "The file has no pixel data, so it may be cut off. Export or copy it again."
+    try:
+        require_pixel_limit(file.elements.short(tags.Rows), file.elements.short(tags.Columns))
+    except UnreadableImage as error:
+        return str(error)
+    return None
 
 
 def _identity(elements: Elements) -> Identity:

@@ -1,5 +1,7 @@
 """What kind of image a header describes, and whether the model was made for it."""
 
+import re
+
 from msvcl_core.dicom import classes, tags
 from msvcl_core.dicom.elements import Elements
 from msvcl_core.dicom.position import Position
@@ -11,6 +13,12 @@ _X_RAY_MODALITIES = ("MG", "CR", "DX", "RG", "OT", "SC", "")
 _BREAST_WORDS = ("BREAST", "MAMM", "MAMA", "SEIN", "BRUST")
 _BIOPSY_WORDS = ("STEREO", "PREFIRE", "POSTFIRE", "POSTBIOPSY", "POSTMARKER", "TOMO_SCOUT")
 _CONTRAST_WORDS = ("RECOMBINED", "SUBTRACTION", "ADDITION", "HIGH_ENERGY")
+# Whole values of ImageType: TOMO_2D is the true 2D image of a combined exam.
+_SLICE_TYPES = {"TOMO", "TOMOSYNTHESIS", "TOMO_PROJ", "VOLUME"}
+_SYNTHETIC_NAMES = re.compile(
+    r"(?<![A-Z])([CS][ _-]?VIEW|V[ _-]?PREVIEW|(INSIGHT|INTELLIGENT|GENERATED|SYNTH[A-Z]*)[ _-]?2D)"
+)
+_CLEAVAGE_NAMES = re.compile(r"(?<![A-Z])(CLEAVAGE|[LR]?CV)(?![A-Z])")
 _BY_KIND = {
     Kind.RAW: "A raw image (for processing), not for reading.",
     Kind.TOMOSYNTHESIS: "Tomosynthesis. The model was made for 2D mammograms.",
@@ -22,20 +30,22 @@ _BY_MODIFIER = {
     "spot": "A spot compression view.",
     "implant": "A breast with an implant.",
     "implant displaced": "An implant-displaced view.",
+    "cleavage": "A cleavage view.",
 }
 
 
 def image_kind(elements: Elements, position: Position, frames: int) -> Kind:
     sop_class, modality = elements.text(tags.SOPClassUID), elements.text(tags.Modality).upper()
-    image_type, description = elements.text(tags.ImageType), elements.text(tags.SeriesDescription).upper()
+    image_type = {value.upper() for value in elements.texts(tags.ImageType)}
+    description = elements.text(tags.SeriesDescription).upper()
     if modality != "MG" and not _is_breast_x_ray(elements, modality, position):
         return Kind.OTHER
     if sop_class in classes.RAW or elements.text(tags.PresentationIntentType) == "FOR PROCESSING":
         return Kind.RAW
-    if "GENERATED_2D" in image_type or any(word in description for word in ("C-VIEW", "V-PREVIEW")):
+    if "GENERATED_2D" in image_type or _SYNTHETIC_NAMES.search(description):
         return Kind.SYNTHETIC_2D
     # A slice exported alone keeps its ImageType; one stored as Secondary Capture may have only a description.
-    sliced = any(word in image_type for word in ("TOMOSYNTHESIS", "TOMO_PROJ", "VOLUME"))
+    sliced = image_type & _SLICE_TYPES or sop_class == classes.CT
     captured = sop_class.startswith(classes.SECONDARY_CAPTURE) and "TOMO" in description
     if sop_class in classes.TOMOSYNTHESIS or frames > 1 or sliced or captured:
         return Kind.TOMOSYNTHESIS
@@ -43,10 +53,13 @@ def image_kind(elements: Elements, position: Position, frames: int) -> Kind:
 
 
 def implied_modifiers(elements: Elements) -> tuple[str, ...]:
+    view_meaning = elements.item(tags.ViewCodeSequence).text(tags.CodeMeaning)
+    names = f"{view_meaning} {elements.text(tags.ViewPosition)} {elements.text(tags.SeriesDescription)}"
     found = {
         "magnified": elements.number(tags.EstimatedRadiographicMagnificationFactor, 1) >= MAGNIFIED_FROM,
         "spot": "SPOT" in elements.text(tags.PaddleDescription).upper(),
         "implant": elements.text(tags.BreastImplantPresent).upper() == "YES",
+        "cleavage": bool(_CLEAVAGE_NAMES.search(names.upper())),
     }
     return tuple(name for name, present in found.items() if present)
 

@@ -121,6 +121,7 @@ class ImageInfo:
     orientation: Orientation | None = None  # None: the file does not say
     vendor: str = ""  # short and lower case, as in a table's `domain`: "ge", "hologic"
     unsuitable: str | None = None  # why the model must not analyse it; `refusal` adds size and spacing
+    damage: str | None = None  # why it has no pixels to show, although its header names its exam
 
     kind: Kind = Kind.MAMMOGRAM
     view_name: str = ""  # of a View.OTHER: "ML", "XCCL"
@@ -150,6 +151,8 @@ class ImageInfo:
     @property
     def refusal(self) -> UnreadableImage | UnsuitableImage | None:
         """Why the model must not analyse this image: unreadable counts as failed, unsuitable as skipped."""
+        if self.damage:
+            return UnreadableImage(self.damage)
         if self.unsuitable:
             return UnsuitableImage(self.unsuitable)
         if min(self.rows, self.columns) < MIN_SIDE_PX:
