@@ -53,7 +53,6 @@ OLD = (range(70), range(30))
     [
         (OLD, "No clear difference"),
         ((range(80), range(30)), "The new model is better"),
-        ((range(70), range(10)), "The new model is better"),
         ((range(60), ()), "The new model is worse"),
         ((range(70), range(60)), "The new model is worse"),
         ((range(90), range(60)), "A trade-off"),
@@ -62,6 +61,14 @@ OLD = (range(70), range(30))
 )
 def test_the_verdict_follows_the_paired_intervals(new, verdict):
     assert comparison(OLD, new).verdict == verdict
+
+
+@pytest.mark.parametrize(("patients", "verdict"), [(100, "A trade-off"), (200, "The new model is better")])
+def test_losing_no_mass_proves_little_in_few_patients(patients, verdict):
+    found = comparison(OLD, (range(70), range(10)), patients=patients)
+    assert found.groups[0].measures[0].interval == pytest.approx((-3 / patients, 3 / patients))
+    assert found.groups[1].measures[0].interval == pytest.approx((-0.3, 0.3))
+    assert found.verdict == verdict
 
 
 def test_a_loss_in_unaided_cases_outweighs_a_gain_in_the_rest():

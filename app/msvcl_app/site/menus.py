@@ -20,6 +20,7 @@ def add_site_menu(window: MainWindow) -> None:
     menu = window.commands.menu("&Site")
     for text, name in _ENTRIES.items():
         window.commands.add(menu, text, partial(_show, window, name), needs_exam=name == "outcomes")
+    window.commands.refresh()
 
 
 def _show(window: MainWindow, name: str) -> None:

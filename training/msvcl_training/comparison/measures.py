@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from msvcl_core.comparison import Group, LoneFind, Measure
 from msvcl_training.evaluation.estimators import Figure, Patients, interval
 from msvcl_training.evaluation.marks import Case
@@ -10,6 +12,7 @@ from msvcl_training.evaluation.metrics import figures, shown_sensitivity
 from msvcl_training.samples import Sample
 
 FOUND, FALSE_MARKS = "Masses found", "False marks per image"
+_AT_ONCE = 25
 Cases = Sequence[Case]
 
 
@@ -86,10 +89,20 @@ def _group(
 
     def measure(title: str, each: list[Figure]) -> Measure:
         judged = each[0] if len(each) == 1 else lambda counts: each[1](counts) - each[0](counts)
-        values = tuple(map(patients.value, each))
-        return Measure(
-            name=title, share=title != FALSE_MARKS, values=values, interval=interval(judged, draws)
-        )
+        values, share = tuple(map(patients.value, each)), title != FALSE_MARKS
+        ends = interval(judged, draws)
+        if share and ends and ends[0] == ends[1]:
+            margin, least = _unseen_share(judged, len(patients)), 0 if len(each) == 1 else -1
+            ends = max(ends[0] - margin, least), min(ends[1] + margin, 1)
+        return Measure(name=title, share=share, values=values, interval=ends)
 
     measured = tuple(measure(*named) for named in measures.items()) if cases else ()
     return Group(name=name, patients=len(patients), images=len(cases), masses=masses, measures=measured)
+
+
+def _unseen_share(figure: Figure, patients: int) -> float:
+    """Where all patients agree, a bootstrap gives no width. The rule of three bounds what was not seen."""
+    alone = (
+        np.eye(min(_AT_ONCE, patients - first), patients, first) for first in range(0, patients, _AT_ONCE)
+    )
+    return 3 / max(sum(int(np.isfinite(figure(counts)).sum()) for counts in alone), 1)
