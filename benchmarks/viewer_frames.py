@@ -69,7 +69,7 @@ def main() -> None:
         station.open_paths(files)
         wait_until(lambda: station.settled)
         session = station.session
-        view, style, slider = session.view, session.style, window.style_bar.alpha
+        view, slider = session.view, window.style_bar.alpha
         window.style_bar.toggle()
         wait_until(lambda: station.settled)
         stock = Stock([dcmread(file).pixel_array for file in files], window.canvas.size())
@@ -101,7 +101,8 @@ def main() -> None:
                 theirs, ours = frame_ms(*steps, between=prepare)
                 stock.blend(0)
                 print(
-                    f"{name}, {state}: stock {theirs:.1f} ms, ours {ours:.1f} ms, {theirs / ours:.1f}× (target 3×)"
+                    f"{name}, {state}: stock {theirs:.1f} ms, ours {ours:.1f} ms, "
+                    f"{theirs / ours:.1f}× (target 3×)"
                 )
 
 

@@ -42,5 +42,6 @@ with workspace() as work:
         )
         baseline, ours = best_seconds(*runs, rounds=6)
         print(
-            f"{name}: baseline {baseline:.2f} s, first picture {ours:.2f} s, {ours / baseline:.2f}× (target at most 1.5×)"
+            f"{name}: baseline {baseline:.2f} s, first picture {ours:.2f} s, "
+            f"{ours / baseline:.2f}× (target at most 1.5×)"
         )

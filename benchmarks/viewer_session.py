@@ -60,7 +60,8 @@ def main() -> None:
     print(f"next exam on screen: median {median(seconds):.3f} s, slowest {max(seconds):.3f} s (target 0.3)")
     early, late = median(memory[10:30]), median(memory[-20:])
     print(
-        f"window's memory: {early:.0f} MiB around exam 20, {late:.0f} MiB at exam {EXAMS}, {late / early:.2f}× (target flat)"
+        f"window's memory: {early:.0f} MiB around exam 20, {late:.0f} MiB at exam {EXAMS}, "
+        f"{late / early:.2f}× (target flat)"
     )
 
 
