@@ -23,14 +23,25 @@ def with_label(picture):
     return picture
 
 
+def with_light_box(picture):
+    return np.pad(picture, [(0, 0), (0, 110)], constant_values=1)
+
+
 def with_frame(picture):
     return np.pad(picture, 12, constant_values=1)
 
 
 @pytest.mark.parametrize(
     "change",
-    [with_label, with_frame, np.fliplr, lambda p: 0.15 + 0.8 * p, lambda p: np.pad(0.04 + p, 40)],
-    ids=["label", "frame", "mirror", "grey air", "grey air in black padding"],
+    [
+        with_label,
+        with_light_box,
+        with_frame,
+        np.fliplr,
+        lambda p: 0.15 + 0.8 * p,
+        lambda p: np.pad(0.04 + p, 40),
+    ],
+    ids=["label", "wide white band", "frame", "mirror", "grey air", "grey air in black padding"],
 )
 def test_the_model_sees_the_same_breast_whatever_surrounds_it(breast, as_image, change):
     plain, changed = (prepare(as_image(one, MM), MM).picture for one in (breast, change(breast)))

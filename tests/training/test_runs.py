@@ -9,6 +9,7 @@ import sys
 import time
 
 import pytest
+from PIL import Image
 from typer.testing import CliRunner
 
 from msvcl_core.analysis.analyser import Analyser
@@ -75,6 +76,16 @@ def test_a_run_does_every_stage_and_leaves_a_model_that_analyses(toy, finished):
     card = (finished / "model/MODEL_CARD.md").read_text(encoding="utf-8")
     assert "model-labelled" in card
     assert "not calibrated" in card
+
+
+def test_a_model_names_no_image_not_even_one_that_could_not_be_analysed(toy, finished, tmp_path):
+    extra = write_phantoms(tmp_path / "extra", {"other": ("test", "test")})
+    Image.new("L", Image.open(extra / "other0_CC.png").size).save(extra / "other0_CC.png")
+    out = shutil.copytree(finished, tmp_path / "run")
+    train("run", toy, out, "--report-on", extra)
+    assert "other0_CC" in (out / "evaluation.json").read_text()
+    assert "1 could not be analysed" in (out / "model/MODEL_CARD.md").read_text(encoding="utf-8")
+    assert b".png" not in (out / "model/model.json").read_bytes()
 
 
 def test_the_stage_commands_in_turn_give_the_same_model_as_run(toy, finished, tmp_path):

@@ -83,8 +83,10 @@ def _report(run: Run, model: Path, samples: Sequence[Sample], metrics: dict[str,
     vendors: tuple[str, ...] = ()
     if any(sample.labelled for sample in held_out):
         path = run.folder.path
-        metrics["evaluation"] = evaluate_model(held_out, model, path, run=path, device=str(run.device))
-        vendors = tuple(metrics["evaluation"]["vendors"])
+        record = evaluate_model(held_out, model, path, run=path, device=str(run.device))
+        # A model is passed on to others, and a file's path or its error can name a patient.
+        metrics["evaluation"] = record | {"not_analysed": [{} for _ in record["not_analysed"]]}
+        vendors = tuple(record["vendors"])
         say(f"The report is {path / REPORT_FILE}")
     else:
         say("No labelled image is held out, so the model has not been evaluated.")

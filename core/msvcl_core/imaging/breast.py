@@ -155,9 +155,10 @@ def _filled(mask: cv2.typing.MatLike) -> cv2.typing.MatLike:
 
 
 def _large_parts(mask: cv2.typing.MatLike) -> cv2.typing.MatLike:
-    """The largest, and any other that is too large for a label: a dark band can cut a breast in two."""
+    """The largest, and any other that is no label or frame: a dark band can cut a breast in two."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask, connectivity=4)
     areas = stats[1:, cv2.CC_STAT_AREA]
     largest = areas.max(initial=0)
-    large = np.flatnonzero(areas >= min(largest, max(MIN_AREA_MM2, largest / 5))) + 1
+    rounded = areas < 0.9 * stats[1:, cv2.CC_STAT_WIDTH] * stats[1:, cv2.CC_STAT_HEIGHT]
+    large = np.flatnonzero((areas == largest) | rounded & (areas >= max(MIN_AREA_MM2, largest / 5))) + 1
     return np.isin(np.asarray(labels), large).astype(np.uint8)
