@@ -79,11 +79,11 @@ def test_a_run_does_every_stage_and_leaves_a_model_that_analyses(toy, finished):
 
 
 def test_a_model_names_no_image_not_even_one_that_could_not_be_analysed(toy, finished, tmp_path):
-    extra = write_phantoms(tmp_path / "extra", {"other": ("test", "test")})
-    Image.new("L", Image.open(extra / "other0_CC.png").size).save(extra / "other0_CC.png")
+    extra = write_phantoms(tmp_path / "extra", {"new": ("test", "test")})
+    Image.new("L", Image.open(extra / "new0_CC.png").size).save(extra / "new0_CC.png")
     out = shutil.copytree(finished, tmp_path / "run")
     train("run", toy, out, "--report-on", extra)
-    assert "other0_CC" in (out / "evaluation.json").read_text()
+    assert "new0_CC" in (out / "evaluation.json").read_text()
     assert "1 could not be analysed" in (out / "model/MODEL_CARD.md").read_text(encoding="utf-8")
     assert b".png" not in (out / "model/model.json").read_bytes()
 
