@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import cv2
@@ -48,12 +49,12 @@ class Bank:
     pixel_mm: float
     device: torch.device
 
-    @property
+    @cached_property
     def sizes_mm(self) -> Floats:
         """N x (width, height)."""
         return self.shapes[:, ::-1] * float(self.pixel_mm)
 
-    @property
+    @cached_property
     def starts(self) -> Indices:
         areas = self.shapes.prod(1)
         starts: Indices = np.cumsum(areas) - areas
