@@ -10,3 +10,14 @@ def home(tmp_path, monkeypatch):
     """No test reads or writes the user's own readings."""
     monkeypatch.setenv("MSVCL_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture(scope="module")
+def toy(tmp_path_factory):
+    """Phantoms in `data`, and the preset `toy.toml`."""
+    from toy_grid import write_phantoms, write_preset  # loads torch, which most tests do not need
+
+    folder = tmp_path_factory.mktemp("toy")
+    write_phantoms(folder / "data")
+    write_preset(folder)
+    return folder

@@ -14,15 +14,7 @@ from msvcl_training.ablation import records
 from msvcl_training.ablation.methods import RECIPES
 from msvcl_training.ablation.report.results import read_results
 from msvcl_training.cli import app
-from toy_grid import SPLITS, write_phantoms, write_preset
-
-
-@pytest.fixture(scope="module")
-def toy(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("toy")
-    write_phantoms(folder / "data")
-    write_preset(folder)
-    return folder
+from toy_grid import SPLITS, write_phantoms
 
 
 def arguments(toy, out, options, data=None):

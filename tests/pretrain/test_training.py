@@ -14,20 +14,12 @@ from msvcl_training.engine.loop import Trainer
 from msvcl_training.preset import Method
 from msvcl_training.pretrain.stage import FEATURES_FILE, imagenet_weights, pretrain, start_weights
 from msvcl_training.pretrain.task import ContrastiveTask
-from toy_grid import toy_run, write_phantoms, write_preset
+from toy_grid import toy_run
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pretrain")
-    write_phantoms(folder / "data")
-    write_preset(folder)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def run(folder):
-    with toy_run(folder) as run:
+def run(toy):
+    with toy_run(toy) as run:
         yield run
 
 

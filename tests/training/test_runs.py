@@ -20,19 +20,11 @@ from msvcl_resources import STARTER_MODEL
 from msvcl_training.cli import app
 from msvcl_training.engine import loop
 from msvcl_training.tasks.detection import DetectionTask
-from toy_grid import write_phantoms, write_preset
+from toy_grid import write_phantoms
 
 STAGES = {"styles", "pretrain", "detector", "landmarks", "masses", "matcher", "density", "judge"}
 ONE_STEP = [f"--set={stage}.epochs=0.01" for stage in ("detector", "masses", "density")]
 SHORT = ["--set", "judge.epochs=0.1", "--set", "judge.batch=2"]
-
-
-@pytest.fixture(scope="module")
-def toy(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("toy")
-    write_phantoms(folder / "data")
-    write_preset(folder)
-    return folder
 
 
 @pytest.fixture(scope="module")
