@@ -20,6 +20,7 @@ from msvcl_core.analysis.weights import Weights
 from msvcl_core.errors import UserError
 from msvcl_core.networks.backbone import Backbone
 from msvcl_training.engine import atomic, processes
+from msvcl_training.engine.depthwise import speed_up_depthwise
 from msvcl_training.engine.optimiser import make_optimiser, set_rate
 from msvcl_training.engine.progress import tracked
 from msvcl_training.engine.task import Task
@@ -41,6 +42,8 @@ class Trainer:
         if processes.count() > 1 and device.type == "cuda":
             task = nn.SyncBatchNorm.convert_sync_batchnorm(task)
         self.task = task.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+        if device.type == "cpu":
+            speed_up_depthwise(self.task)
         for part in self.task.modules():
             if schedule.compile and device.type == "cuda" and has_triton() and isinstance(part, Backbone):
                 part.compile()
