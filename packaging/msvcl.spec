@@ -23,8 +23,8 @@ from msvcl_resources import FOLDER as RESOURCES  # noqa: E402
 
 NEVER_IMPORTED = [
     *("_pytest", "hypothesis", "mypy", "py", "pyqtgraph", "pytest"),  # for development
-    *("libjpeg", "readline"),  # GPL
-    *("pandas", "tkinter", "triton"),
+    *("_gdbm", "libjpeg", "readline"),  # GPL
+    *("hf_xet", "pandas", "tkinter", "triton"),
 ]
 NEVER_LOADED = re.compile(
     r"Qt6?(Qml|Quick|Pdf|VirtualKeyboard)|virtualkeyboard|qpdf|(?i:eglfs)|qvnc|qtuiotouch|Qt/translations"
@@ -82,7 +82,6 @@ programs = [
 ]
 write_notices({Path(name): Path(source) for name, source, _ in binaries + datas}, WORK / "licences")
 datas += [(f"licences/{file.name}", str(file), "DATA") for file in (WORK / "licences").iterdir()]
-datas += [("licences/msvcl.txt", str(HERE.parent / "LICENSE"), "DATA")]
 folder = COLLECT(*programs, binaries, datas, name="msvcl")
 
 if sys.platform == "darwin":

@@ -42,6 +42,11 @@ jobs:
           INDEX: ${{ vars.TORCH_INDEX }}
           BUILD: ${{ matrix.edition == 'cuda' && 'cu130' || 'cpu' }}
         run: pip install --no-cache-dir torch torchvision --index-url "${INDEX:?Set TORCH_INDEX}/$BUILD"
+      - name: Build OpenCV without FFmpeg, which its wheel for macOS has carried with GPL codecs
+        if: runner.os == 'macOS'
+        env:
+          CMAKE_ARGS: -DWITH_FFMPEG=OFF
+        run: pip install --no-binary opencv-python-headless opencv-python-headless
       - name: Build the bundle, and let it test itself
         run: |
           pip install --no-cache-dir ".[bundle]"
