@@ -74,7 +74,7 @@ def view(
         warm_up()
     from msvcl_app.launch import open_window
 
-    amount = float(style is not None) if alpha is None else alpha
+    amount = 1.0 if alpha is None else alpha
     raise typer.Exit(open_window(paths or [], demo, model, device, style, amount, screenshot))
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from msvcl_core.errors import UserError
-from msvcl_core.home import home
+from msvcl_core.home import home, private_home
 
 if TYPE_CHECKING:
     from msvcl_core.analysis.analyser import Analyser
@@ -81,8 +81,7 @@ def _window() -> str:
 
 def _storage() -> str:
     try:
-        home().mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=home()).close()
+        tempfile.TemporaryFile(dir=private_home()).close()
     except OSError as error:
         raise UserError(
             f"{home()} cannot be written ({error.strerror}). Set MSVCL_HOME to a folder."

@@ -4,28 +4,19 @@ import os
 import sys
 from pathlib import Path
 from typing import ClassVar, Self
-from uuid import uuid4
 
 from pydantic import BaseModel, ValidationError
 
-from msvcl_core.errors import UserError
+from msvcl_core.atomic import replacing
+from msvcl_core.errors import UserError, require_format
 from msvcl_core.records import Record
 
-PARTIAL = ".partial"
 
-
-def write_durably(file: Path, *parts: bytes | memoryview) -> None:
+def write_durably(file: Path, content: bytes | memoryview) -> None:
     """When this returns the file is on the disk, and at no moment is half of it there."""
     make_folder(file.parent)
-    draft = file.with_name(f".{uuid4().hex}{PARTIAL}")
-    try:
-        with draft.open("wb") as stream:
-            stream.writelines(parts)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(file) as stream:
+        stream.write(content)
     _sync(file.parent)
 
 
@@ -59,10 +50,7 @@ class Stored(Record):
     def load(cls, file: Path) -> Self:
         try:
             text = file.read_text("utf-8-sig")
-            if (found := _Versioned.model_validate_json(text).format) > cls.FORMAT:
-                raise UserError(
-                    f"{file} has format {found}, and this release reads up to {cls.FORMAT}. Update MSVCL."
-                )
+            require_format(file, _Versioned.model_validate_json(text).format, cls.FORMAT)
             return cls.model_validate_json(text)
         except FileNotFoundError:
             return cls()

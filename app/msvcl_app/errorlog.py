@@ -6,18 +6,22 @@ from pathlib import Path
 from traceback import extract_tb
 
 from msvcl_core.errors import UserError
-from msvcl_core.home import home
+from msvcl_core.home import home, private_home
+
+LOG_FILE = "errors.log"
 
 
 def log_error(error: BaseException) -> Path:
     """Records where the error arose. Its message stays out, since that can quote a name or a file's path."""
-    lines = [f"{datetime.now().astimezone():%Y-%m-%d %H:%M:%S %z} {type(error).__name__}"]
+    from importlib.metadata import version
+
+    now = datetime.now().astimezone()
+    lines = [f"{now:%Y-%m-%d %H:%M:%S %z} {type(error).__name__}, in MSVCL {version('msvcl')}"]
     for frame in extract_tb(error.__traceback__):
         lines.append(f"  {'/'.join(Path(frame.filename).parts[-3:])}:{frame.lineno} in {frame.name}")
-    file = home() / "errors.log"
-    with suppress(OSError), file.open("a", encoding="utf-8") as log:
+    with suppress(OSError), (private_home() / LOG_FILE).open("a", encoding="utf-8") as log:
         log.write("\n".join(lines) + "\n")
-    return file
+    return home() / LOG_FILE
 
 
 def unexpected(error: BaseException) -> UserError:

@@ -3,13 +3,14 @@
 import os
 import signal
 import sys
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
+from msvcl_app.errorlog import unexpected
 from msvcl_app.pacs.menus import PacsMenu
 from msvcl_app.site.menus import add_site_menu
 from msvcl_app.station.workstation import Workstation
@@ -29,18 +30,21 @@ def open_window(
     model: Path | None = None,
     device: str | None = None,
     style: str | None = None,
-    alpha: float | None = None,
+    alpha: float = 1.0,
     screenshot: Path | None = None,
 ) -> int:
     """Returns the exit status. Raises UserError for what stops it from opening."""
     app = _application()
-    shareable = not (screenshot or model or device or style)  # a running window would ignore these
-    if shareable and instance.hand_over(list(paths), demo):
+    plain = not (screenshot or model or device or style)  # as after a double-click
+    server = instance.claim(list(paths), demo) if plain else None  # a running window would ignore options
+    if plain and server is None:
         return 0
     sys.setswitchinterval(0.001)  # drawing must not wait long for a thread that lists files
-    with closing(_workstation(model, device, tell=not screenshot)) as station:
+    with _failures_in_a_dialog(plain), closing(Workstation(model, device)) as station:
+        if model and station.analysis.problem:
+            raise UserError(station.analysis.problem)
         if style:
-            _preview_first_exam(station, style, 1.0 if alpha is None else alpha)
+            _preview_first_exam(station, style, alpha)
         _open(station, list(paths), demo)
         apply_theme(app)
         window = MainWindow(station, attended=not screenshot)
@@ -50,12 +54,11 @@ def open_window(
             return _take_screenshot(window, screenshot)
 
         def take(more: list[Path], with_demo: bool) -> None:
+            window.come_forward()
             _open(station, more, with_demo)
-            window.raise_()
-            window.activateWindow()
 
-        if shareable:
-            instance.listen(window, take)
+        if server:
+            instance.answer(server, take)
         if sys.platform == "darwin":
             app.installEventFilter(instance.FileOpener(window, take))
         sys.excepthook = ErrorHook(window)
@@ -79,17 +82,17 @@ def _application() -> QApplication:
     return app
 
 
-def _workstation(model: Path | None, device: str | None, tell: bool) -> Workstation:
+@contextmanager
+def _failures_in_a_dialog(wanted: bool) -> Iterator[None]:
+    """After a double-click there is no terminal to read them in."""
     try:
-        station = Workstation(model, device)
-    except UserError as error:
-        if tell and not (sys.stderr and sys.stderr.isatty()) and QApplication.platformName() != "offscreen":
-            message(None, "MSVCL cannot start", str(error)).exec()  # started by a double-click: no terminal
-        raise
-    if model and station.analysis.problem:
-        station.close()
-        raise UserError(station.analysis.problem)
-    return station
+        yield
+    except Exception as error:
+        if not wanted or (sys.stderr and sys.stderr.isatty()) or QApplication.platformName() == "offscreen":
+            raise
+        problem = error if isinstance(error, UserError) else unexpected(error)
+        message(None, "MSVCL cannot start", str(problem)).exec()
+        raise problem from None
 
 
 def _open(station: Workstation, paths: list[Path], demo: bool) -> None:
@@ -110,7 +113,7 @@ def _preview_first_exam(station: Workstation, style: str, alpha: float) -> None:
             station.session.style.choose(named.pop())
             station.session.style.set_alpha(alpha)
 
-    station.opened.connect(preview)
+    station.events.opened.connect(preview)
 
 
 def _take_screenshot(window: MainWindow, file: Path) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from msvcl_core.errors import UserError
+from msvcl_core.errors import UserError, require_format
 from msvcl_resources import STARTER_MODEL
 
 ACTIVATIONS_FORMAT = 1
@@ -15,6 +15,12 @@ STARTER = "starter"
 
 def home() -> Path:
     return Path(os.environ.get("MSVCL_HOME") or user_data_path("msvcl", appauthor=False))
+
+
+def private_home() -> Path:
+    """Made if need be, for this user alone: it will name patients. Raises OSError."""
+    home().mkdir(mode=0o700, parents=True, exist_ok=True)
+    return home()
 
 
 def models_folder() -> Path:
@@ -30,10 +36,7 @@ def activations() -> list[Path]:
     file = activations_file()
     try:
         stored = json.loads(file.read_bytes())
-        if (found := stored["format"]) > ACTIVATIONS_FORMAT:
-            raise UserError(
-                f"{file} has format {found}, and this release reads up to {ACTIVATIONS_FORMAT}. Update MSVCL."
-            )
+        require_format(file, stored["format"], ACTIVATIONS_FORMAT)
         later = [STARTER_MODEL if name == STARTER else models_folder() / name for name in stored["models"]]
     except (FileNotFoundError, NotADirectoryError):
         later = []

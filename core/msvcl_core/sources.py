@@ -19,7 +19,7 @@ from msvcl_core.files import (
     member_path,
     open_input,
 )
-from msvcl_core.tables.images import IMAGE_TABLE, read_image_table
+from msvcl_core.tables.images import IMAGE_TABLE, TABLE_SUFFIXES, read_image_table
 
 Entry = ImageInfo | ImageResult
 Reader = Callable[[str], Entry]
@@ -70,7 +70,7 @@ def _once_each(entries: Iterable[Entry]) -> Iterator[Entry]:
 def _named(path: Path, split: str | None, read: Reader) -> Iterable[Entry]:
     if path.is_dir():
         return _folder(str(path), split, read, frozenset())
-    if path.suffix.lower() == ".csv":
+    if path.suffix.lower() in TABLE_SUFFIXES:
         return _once_each(_table(path, split, read))
     if path.name.upper() == "DICOMDIR" and path.exists():
         # Its files lie below it, and a CD's file names often differ in case from those that it lists.
@@ -88,7 +88,7 @@ def _folder(folder: str, split: str | None, read: Reader, links: frozenset[Path]
     except OSError as error:
         yield refused(Path(folder), UnreadableImage(f"The folder cannot be read: {error.strerror}."))
         return
-    table = children.pop(IMAGE_TABLE, None)
+    table = children.pop(max((name for name in children if name.lower() == IMAGE_TABLE), default=""), None)
     others = (entry for name in sorted(children) for entry in _child(children[name], split, read, links))
     if table is None:
         yield from others

@@ -189,3 +189,11 @@ def test_a_table_gives_pictures_their_side_view_and_spacing(tmp_path):
     listed, alone = group_exams(entry for entry in scan([tmp_path]) if isinstance(entry, ImageInfo))
     assert [image.refusal for image in listed.images] == [None, None]
     assert "spacing is unknown" in str(alone.images[0].refusal)
+
+
+def test_a_table_is_found_in_any_letter_case_and_with_tabs(tmp_path):
+    Image.new("L", (800, 800)).save(tmp_path / "a.png")
+    table = tmp_path / "Images.CSV"
+    table.write_text("path\tside\tview\na.png\tL\tCC\n")
+    assert verdicts(tmp_path) == {"a.png": "LCC"}
+    assert verdicts(table.rename(tmp_path / "rows.tsv")) == {"a.png": "LCC"}

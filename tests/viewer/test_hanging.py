@@ -145,6 +145,16 @@ def test_the_reader_is_asked_for_a_missing_side_and_the_answer_is_kept(rooms, tm
     assert rooms(tmp_path).open(tmp_path / "exam").hung() == ["LCC"]
 
 
+def test_one_answer_never_changes_the_side_of_other_images_with_that_uid(unaided, tmp_path):
+    unaided.open(write_exam(tmp_path / "exam", SOPInstanceUID="1.2.3"))
+    unaided.window.commands.actions["Set side and view…"].trigger()
+    dialog = QApplication.activeModalWidget()
+    unaided.click("L", dialog)
+    unaided.click("Set", dialog)
+    assert unaided.hung() == ["RCC", "LCC", "RMLO", "LMLO"]
+    assert "share one UID" in unaided.notice
+
+
 def test_two_monitors_take_one_column_each_at_one_scale(reading):
     reading.window.commands.actions["Across two monitors"].trigger()
     monitors, view_ = reading.window.monitors, reading.session.view

@@ -116,13 +116,18 @@ def test_an_unknown_style_or_a_folder_that_is_no_model_is_refused(qapp, known_mo
         open_window([], model=tmp_path, screenshot=tmp_path / "a.png")
 
 
-def test_a_second_start_hands_its_files_to_the_running_window(unaided, phantoms):
-    server = instance.listen(unaided.window, lambda paths, demo: unaided.station.open_paths(paths))
-    with subprocess.Popen([sys.executable, "-m", "msvcl_app.cli", "1"], cwd=phantoms) as second:
-        try:
-            unaided.wait(lambda: unaided.session and second.poll() is not None)
-        finally:
-            second.kill()
-            server.close()
-    assert second.returncode == 0
-    assert unaided.session.exam.identity.patient_id == "SYNTHETIC-1"
+def test_starts_that_come_while_the_window_is_still_opening_hand_their_files_to_it(unaided, phantoms):
+    server = instance.claim([], demo=False)
+    command = [sys.executable, "-m", "msvcl_app.cli"]
+    starts = [subprocess.Popen([*command, f"1/{name}.dcm"], cwd=phantoms) for name in ("LCC", "LMLO")]
+    try:
+        assert server.waitForNewConnection(60_000)[0]
+        instance.answer(server, lambda paths, demo: unaided.station.open_paths(paths))
+        unaided.wait(lambda: None not in [start.poll() for start in starts])
+    finally:
+        for start in starts:
+            start.kill()
+        server.close()
+    unaided.settle()
+    assert [start.returncode for start in starts] == [0, 0]
+    assert unaided.hung() == [None, "LCC", None, "LMLO"]

@@ -85,6 +85,31 @@ def test_the_list_fills_and_an_exam_opens_while_the_rest_is_scanned(unaided, fol
     unaided.wait(lambda: patients(unaided) == "3214")
 
 
+def test_an_exam_on_a_slow_disk_opens_once_and_with_all_its_views(unaided, tmp_path, monkeypatch):
+    slow_disk, read, opened = Event(), headers.read_entry, []
+
+    def read_slowly(name):
+        assert Path(name).stem != "RMLO" or slow_disk.wait(60)
+        return read(name)
+
+    monkeypatch.setattr("msvcl_app.station.intake.BATCH_SECONDS", 0)
+    monkeypatch.setattr(headers, "read_entry", read_slowly)
+    unaided.station.events.opened.connect(lambda: opened.append(len(unaided.session.images)))
+    unaided.station.open_paths([write_exam(tmp_path / "cd")])
+    unaided.wait(lambda: patients(unaided) == "1")
+    slow_disk.set()
+    unaided.settle()
+    assert (opened, unaided.notice) == ([4], "")
+
+
+def test_a_patients_cd_opens_on_her_newest_exam_and_offers_the_others_as_priors(unaided, tmp_path):
+    for date in ("20200505", "20240301", "20220707"):
+        write_exam(tmp_path / "cd" / date, ["LCC"], date=date)
+    unaided.open(tmp_path / "cd")
+    assert unaided.session.exam.taken.year == 2024
+    assert list(unaided.options("Choose prior")) == ["2022-07-07", "2020-05-05"]
+
+
 def test_two_patients_in_one_dropped_folder_give_two_exams(unaided, tmp_path):
     for patient in "12":
         save(view("LCC", patient=patient), tmp_path / "mixed" / f"{patient}.dcm")

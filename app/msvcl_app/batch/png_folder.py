@@ -5,9 +5,9 @@ from pathlib import Path
 from textwrap import wrap
 
 from msvcl_app.batch.terminal import printable
-from msvcl_app.batch.words import density_words, mass_words, outcome_words
 from msvcl_app.export.picture import Marking, Thumbnail, with_text_below
-from msvcl_app.reading.wording import INTENDED_USE
+from msvcl_app.reading.outcome import image_outcome
+from msvcl_app.reading.wording import INTENDED_USE, density_words, mass_words
 from msvcl_core.errors import UnreadableImage
 from msvcl_core.exam.findings import ImageResult, ModelId
 from msvcl_core.exam.image import ImageInfo
@@ -31,8 +31,8 @@ class PngFolder:
             return None
         shown = [Marking(mass.box, mass_words(mass)) for mass in result.masses if mass.shown]
         state = result.reason and f"could not be analysed. {result.reason}"
-        heading = f"{image.label}: {state or outcome_words(result)}"
-        density = f"Density {density_words(result)}. " if result.density else ""
+        heading = f"{image.label}: {state or image_outcome(result)}"
+        density = f"Density {density_words(result.density.category)}. " if result.density else ""
         footing = f"{density}AI suggestions of {self._model.name} {self._model.version}. {INTENDED_USE}"
         source = wrap(printable(f"Source: {image.path}"), _PATH_CHARACTERS)
         file = self._file(image, exam)

@@ -14,7 +14,7 @@ from msvcl_app.batch.json_file import Entry, json_entry, json_file
 from msvcl_app.batch.terminal import Terminal, printable
 from msvcl_core.analysis.manifest import read_manifest
 from msvcl_core.errors import UserError
-from msvcl_core.exam.findings import ExamResult, ImageResult, Status
+from msvcl_core.exam.findings import ExamResult, ImageResult, ModelId, Status
 from msvcl_core.exam.grouping import Exam, group_exams
 from msvcl_core.exam.image import ImageInfo
 from msvcl_core.sources import scan
@@ -49,7 +49,7 @@ def run(job: Job) -> int:
         add_json: Callable[[Sequence[Entry]], None] = lambda _: None  # noqa: E731
         if job.json:
             add_json = stack.enter_context(json_file(job.json, model, complain))
-        pictures = _pictures(job)
+        pictures = _pictures(job.png, model) if job.png else None
         if job.dicom_out:
             job.dicom_out.mkdir(parents=True, exist_ok=True)
         progress = stack.enter_context(_progress(console if console.is_terminal else errors))
@@ -98,12 +98,10 @@ def _analysed(job: Job, exams: list[Exam]) -> Iterator[tuple[Exam, ExamResult]]:
         yield from zip(exams, results, strict=True)
 
 
-def _pictures(job: Job) -> "PngFolder | None":
-    if job.png is None:
-        return None
+def _pictures(folder: Path, model: ModelId) -> "PngFolder":
     from msvcl_app.batch.png_folder import PngFolder
 
-    return PngFolder(job.png, read_manifest(job.model).id)
+    return PngFolder(folder, model)
 
 
 def _export(exam: Exam, result: ExamResult, folder: Path) -> str | None:

@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from msvcl_app.batch.words import mass_words, outcome_words
-from msvcl_app.reading.wording import INTENDED_USE, MASSES_ONLY, counted
+from msvcl_app.reading.outcome import Outcome
+from msvcl_app.reading.wording import INTENDED_USE, MASSES_ONLY, counted, mass_words, model_words
 from msvcl_core.exam.findings import ImageResult, ModelId, Status
 
 _WIDTH_OF_A_PIPE = 160
@@ -52,7 +52,7 @@ class Terminal:
         counts = ", ".join(f"{self.counts[status]:,} {status}" for status in Status)
         lines = [
             f"\n{counted(self.counts.total(), 'file')}: {counts}.",
-            f"Model {model.name} {model.version}, threshold {model.threshold:.2f}. {MASSES_ONLY}",
+            f"Model {model_words(model)}. {MASSES_ONLY}",
             INTENDED_USE,
         ]
         self._console.print(Text("\n".join(lines)))
@@ -71,4 +71,4 @@ def _result(image: ImageResult) -> Text:
     if image.status is not Status.ANALYSED:
         return Text(f"{image.status}: {printable(image.reason or '')}", _STYLES[image.status])
     shown = [f"mass, {mass_words(mass)}" for mass in image.masses if mass.shown]
-    return Text("\n".join(shown), "yellow") if shown else Text(outcome_words(image))
+    return Text("\n".join(shown), "yellow") if shown else Text(Outcome.NONE.value)

@@ -4,14 +4,14 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from msvcl_core.home import home
+from msvcl_core.home import private_home
 
 _REVISION = 2  # raise it when the phantom changes, so that a stored copy is made again
 
 
 def demo_exam() -> Path:
     """A folder of four DICOM files, made on first use."""
-    folder = home() / "demo" / f"phantom-{_REVISION}"
+    folder = private_home() / "demo" / f"phantom-{_REVISION}"
     if not all((folder / f"{name}.dcm").is_file() for name in ("RCC", "LCC", "RMLO", "LMLO")):
         from msvcl_app.demo.files import write_phantom
 

@@ -8,7 +8,7 @@ from msvcl_app.reading.lesions import lesions_of
 from msvcl_app.reading.location import locate
 from msvcl_app.reading.report import finding_sentence, signed_by
 from msvcl_app.reading.values import Lesion, Reading, ReadingState, Verdict
-from msvcl_app.reading.wording import DENSITIES, INTENDED_USE, MASSES_ONLY, SUGGESTIONS
+from msvcl_app.reading.wording import INTENDED_USE, MASSES_ONLY, SUGGESTIONS, density_words, model_words
 from msvcl_core.exam.findings import DensityCategory, ExamResult, Status
 from msvcl_core.exam.grouping import Exam
 from msvcl_core.exam.image import ImageInfo, Side, View
@@ -57,7 +57,7 @@ class Statement:
             lines.append(f"The reader's assessment: BI-RADS {conclusion.assessment}.")
         if self.density:
             who = "chosen by the reader" if conclusion.density else "suggested by the model"
-            lines.append(f"Density {self.density}, {DENSITIES[self.density]}: {who}.")
+            lines.append(f"Density {density_words(self.density)}: {who}.")
         lines += [
             f"{image.label} could not be analysed: {self.failures[image.uid]}"
             for image in self.images
@@ -70,7 +70,7 @@ class Statement:
             lines.append(f"These results cover no image labelled {' or '.join(absent)}.")
         if not self.drawn and len(self.failures) < len(self.images):
             lines.append("No mass marked" + (" in the other images." if self.failures else "."))
-        return [*lines, f"Model {model.name} {model.version}, threshold {model.threshold:.2f}. {MASSES_ONLY}"]
+        return [*lines, f"Model {model_words(model)}. {MASSES_ONLY}"]
 
     def sentence(self, lesion: Lesion) -> str:
         location = locate(lesion, {image.uid: image for image in self.images}, self.result)

@@ -54,13 +54,11 @@ class Desk:
         if session is None:
             raise UserError("Open an exam first.")
         session.require_original()
-        if session.result is None or session.running:
+        if not (session.result and session.model) or session.running:
             raise UserError("This exam has no analysis yet, so there are no results to export.")
         if not session.revealed:
             raise UserError("The model's marks are held back. Show them first, as the results include them.")
-        result = session.result
-        if session.threshold is not None:
-            result = replace(result, model=replace(result.model, threshold=session.threshold))
+        result = replace(session.result, model=session.model)
         return Statement(session.exam.readable, result, tuple(session.lesions), session.reading)
 
     def export(self, statement: Statement, folder: Path) -> None:

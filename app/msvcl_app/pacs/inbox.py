@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
-from msvcl_app.durable import PARTIAL, write_durably
+from msvcl_app.durable import write_durably
 from msvcl_app.store.headers import Headers
+from msvcl_core.atomic import PARTIAL
 from msvcl_core.dicom import tags
 from msvcl_core.dicom.elements import salvage_dicom
 from msvcl_core.dicom.header import describe
@@ -87,7 +88,7 @@ class Inbox:
             return
         self._headers.add_received([image])
         if to_analyse:
-            write_durably(self._tickets / f"{folder.name}.{uuid4().hex}.ticket")
+            write_durably(self._tickets / f"{folder.name}.{uuid4().hex}.ticket", b"")
         # A damaged view is refused only now that it is listed, so that its exam's results tell of it.
         if image.damage:
             raise UnreadableImage(image.damage)

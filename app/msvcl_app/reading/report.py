@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msvcl_app.reading.identity import Patient, day
 from msvcl_app.reading.location import Location, locate
 from msvcl_app.reading.values import Lesion, Reading, ReadingState, Signature
-from msvcl_app.reading.wording import CATEGORIES, DENSITIES, INTENDED_USE, SIDES
+from msvcl_app.reading.wording import CATEGORIES, INTENDED_USE, SIDES, density_words, model_words
 from msvcl_core.exam.findings import ExamResult
 from msvcl_core.exam.image import ImageInfo
 
@@ -36,7 +36,7 @@ def body(reading: Reading, images: Images, result: ExamResult | None) -> str:
         "Reason for the addendum": chosen.addendum if reading.amending else None,
         "Views": ", ".join(image.label for image in images.values()),
         "Comparison": ", ".join(sorted(reading.compared)) or "None.",
-        "Density": f"{chosen.density}, {DENSITIES[chosen.density]}." if chosen.density else NOT_CHOSEN,
+        "Density": f"{density_words(chosen.density)}." if chosen.density else NOT_CHOSEN,
         "Findings": draft_findings(reading, images, result) if chosen.text is None else chosen.text,
         "Assessment": (
             f"BI-RADS {chosen.assessment}, {CATEGORIES[chosen.assessment]}."
@@ -63,6 +63,6 @@ def signed_by(signature: Signature) -> str:
     stamp, model = signature.stamp, signature.model
     aid = "The model's marks were not shown."
     if signature.marks_seen:
-        used = f" ({model.name} {model.version}, threshold {model.threshold:.2f})" if model else ""
+        used = f" ({model_words(model)})" if model else ""
         aid = f"The model's marks were visible{used}."
     return f"Signed by {stamp.reader} on {day(stamp.time)} at {stamp.time:%H:%M %z}. {aid}"

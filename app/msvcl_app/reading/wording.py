@@ -1,7 +1,7 @@
 """The words that cards, labels and reports share."""
 
 from msvcl_app.reading.values import Category
-from msvcl_core.exam.findings import Birads, DensityCategory
+from msvcl_core.exam.findings import Birads, DensityCategory, Mass, ModelId
 from msvcl_core.exam.image import Side
 
 INTENDED_USE = (
@@ -55,6 +55,19 @@ RECOMMENDATIONS = {
     Category.C5: BIOPSY,
     Category.C6: "Surgical excision when appropriate.",
 }
+
+
+def model_words(model: ModelId) -> str:
+    return f"{model.name} {model.version}, threshold {model.threshold:.2f}"
+
+
+def density_words(category: DensityCategory) -> str:
+    return f"{category}, {DENSITIES[category]}"
+
+
+def mass_words(mass: Mass) -> str:
+    link = "one view only" if mass.link is None else f"link {mass.link}"
+    return f"{mass.size_mm:.0f} mm, BI-RADS {mass.birads}, score {mass.score:.2f}, {link}"
 
 
 def counted(number: int, noun: str) -> str:

@@ -113,7 +113,7 @@ class Analysis:
         ):
             return job
         if station.settings.analyse_in_background and not station.intake.scanning:
-            exam = station.worklist.next_to_analyse(session.exam.key if session else None)
+            exam = station.worklist.next_to_analyse(station.open_key)
             return self._analysing(exam, manifest) if exam else None
         return None
 

@@ -16,7 +16,7 @@ from msvcl_app.station.preview import StylePreview
 from msvcl_app.station.viewing import Viewing
 from msvcl_app.store.readings import Readings
 from msvcl_core.errors import UserError
-from msvcl_core.exam.findings import ExamResult
+from msvcl_core.exam.findings import ExamResult, ModelId
 from msvcl_core.exam.grouping import Exam
 from msvcl_core.exam.image import ImageInfo
 
@@ -45,6 +45,12 @@ class Session:
     def shown_result(self) -> ExamResult | None:
         """The result, unless it is held back until the reader asks."""
         return self.result if self.revealed else None
+
+    @property
+    def model(self) -> ModelId | None:
+        """The result's, at the threshold that the reader has chosen."""
+        model = self.result.model if self.result else None
+        return replace(model, threshold=self.threshold) if model and self.threshold is not None else model
 
     @property
     def selected(self) -> Lesion | None:
@@ -179,12 +185,7 @@ class Session:
 
     def with_model(self, reading: Reading) -> Reading:
         """Ties a reading to the results that it is being made with."""
-        if not (self.result and self._analysed):
-            return reading
-        model = self.result.model
-        return replace(
-            reading, model=model if self.threshold is None else replace(model, threshold=self.threshold)
-        )
+        return replace(reading, model=self.model) if self._analysed else reading
 
     @property
     def _analysed(self) -> bool:

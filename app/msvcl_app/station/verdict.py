@@ -5,7 +5,7 @@ from collections import defaultdict
 from msvcl_app.reading.lesions import lesions_of
 from msvcl_app.reading.outcome import Outcome
 from msvcl_app.reading.values import Reading
-from msvcl_app.reading.wording import DENSITIES, counted
+from msvcl_app.reading.wording import counted, density_words, model_words
 from msvcl_app.station.session import Session
 from msvcl_core.analysis.manifest import Manifest
 from msvcl_core.exam.findings import Status
@@ -44,16 +44,14 @@ def worth_retrying(session: Session) -> bool:
 
 def density(session: Session) -> str:
     found = session.shown_result.density if session.shown_result else None
-    return f"AI density {found.category}, {DENSITIES[found.category]}" if found else ""
+    return f"AI density {density_words(found.category)}" if found else ""
 
 
 def provenance(session: Session, manifest: Manifest | None) -> str:
     """`manifest` is that of the result's model, if that model is still the active one."""
-    if session.result is None:
+    if session.model is None:
         return ""
-    model = session.result.model
-    threshold = model.threshold if session.threshold is None else session.threshold
-    text = f"Model {model.name} {model.version}, threshold {threshold:.2f}."
+    text = f"Model {model_words(session.model)}."
     if manifest is None:
         return f"{text} This reading keeps the results of that earlier model."
     vendors = {image.vendor for image in session.images.values()}

@@ -7,13 +7,13 @@ from pathlib import Path
 from msvcl_app.demo import demo_exam
 from msvcl_app.display.hanging import WITH_PRIOR, Hanger, Hanging
 from msvcl_app.display.layout import Screen
-from msvcl_app.reading.values import ReadingState
 from msvcl_app.settings import Settings, settings_file
 from msvcl_app.station.analysis import Analysis
 from msvcl_app.station.editor import Editor
 from msvcl_app.station.events import Events, Mailbox
 from msvcl_app.station.gallery import Gallery
 from msvcl_app.station.intake import Intake
+from msvcl_app.station.opening import Opening
 from msvcl_app.station.session import Session
 from msvcl_app.station.viewing import Viewing, image_in
 from msvcl_app.station.worklist import Worklist
@@ -32,7 +32,6 @@ class Workstation:
         self.settings = Settings.load(settings_file())
         self.store = Store()
         self.events = events = Events()
-        self.opened = events.opened
         self.mailbox = Mailbox(events)
         self.gallery = Gallery(events, self.mailbox)
         self.intake = Intake(self.store.headers, self.mailbox)
@@ -52,6 +51,10 @@ class Workstation:
         events.worklist.connect(self._follow_worklist)
 
     @property
+    def open_key(self) -> ExamKey | None:
+        return self.session.exam.key if self.session else None
+
+    @property
     def settled(self) -> bool:
         """Whether the open exam is decoded, analysed and restyled as far as it can be."""
         if self.intake.scanning or self.gallery.busy:
@@ -64,7 +67,7 @@ class Workstation:
         )
 
     def open_paths(self, paths: list[Path]) -> None:
-        """Adds to the worklist, and opens the oldest unsigned exam that is found first."""
+        """Adds to the worklist, and opens one of the exams."""
         paths = [path.absolute() for path in paths]
         for folder in filter(os.path.isdir, paths):
             self.settings.remember(folder)
@@ -78,29 +81,21 @@ class Workstation:
         self._open(phantom())
 
     def _open(self, paths: Iterable[Path]) -> None:
-        found_any = False
-
-        def found(entries: list[Entry]) -> None:
-            nonlocal found_any
-            rows = [self.worklist.by_key[key] for key in self._add(entries)]
-            if rows and not found_any:
-                found_any = True
-                self.open_exam(
-                    min(rows, key=lambda row: (row.state is ReadingState.SIGNED, row.age_order)).exam.key
-                )
-
-        def finished() -> None:
-            self.worklist.arrange()
-            self.analysis.advance()
-            if not found_any:
-                self.events.notice.emit("No image was found there.")
-
-        self.intake.scan(paths, found, finished)
+        opening = Opening(self)
+        self.intake.scan(paths, opening.found, opening.finished)
         self.worklist.arrange()
+
+    def add(self, entries: list[Entry]) -> set[ExamKey]:
+        keys = self.worklist.add(entries)
+        if self.session and self.session.exam.key not in self.worklist.by_key:
+            self._close_exam()
+        elif self.session and self.session.exam.key in keys:  # it may have gained images
+            self.open_exam(self.session.exam.key)
+        return keys
 
     def check_received(self) -> None:
         if entries := self.intake.newly_received():
-            self._add(entries)
+            self.add(entries)
             self.analysis.advance()
 
     def open_exam(self, key: ExamKey) -> None:
@@ -125,7 +120,7 @@ class Workstation:
         self.analysis.advance()
 
     def neighbour(self, by: int) -> ExamKey:
-        rows = self.worklist.following(self.session.exam.key if self.session else None, by)
+        rows = self.worklist.following(self.open_key, by)
         if not rows:
             raise UserError(f"This is the {'last' if by > 0 else 'first'} exam in the worklist.")
         return rows[0].exam.key
@@ -150,6 +145,8 @@ class Workstation:
         editor.require_editable()
         if any(len(lesion.marks) == 2 and lesion.mark_in(image.uid) for lesion in session.reading.lesions):
             raise UserError("A reviewed finding links this image to another view. Unlink it first.")
+        if sum(other.stated_uid == image.stated_uid for other in session.exam.images) > 1:
+            raise UserError("Images of this exam share one UID. Export them again, each with its own.")
         self.store.readings.save_position(session.exam.key, image.uid, side, view)
         self.worklist.reload(session.exam.key)
         self.open_exam(session.exam.key)
@@ -173,14 +170,6 @@ class Workstation:
         self.gallery.close()
         self.analysis.close()
         self.store.close()
-
-    def _add(self, entries: list[Entry]) -> set[ExamKey]:
-        keys = self.worklist.add(entries)
-        if self.session and self.session.exam.key not in self.worklist.by_key:
-            self._close_exam()
-        elif self.session and self.session.exam.key in keys:  # it may have gained images
-            self.open_exam(self.session.exam.key)
-        return keys
 
     def _close_exam(self) -> None:
         self.session = self.editor = None

@@ -2,12 +2,11 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from msvcl_core.errors import UserError
+from msvcl_core.errors import UserError, require_format
 
 FORMAT = 1
 ExamKey = tuple[str, str]
@@ -42,11 +41,7 @@ class Database:
             raise UserError(
                 f"{file} cannot be opened ({error}). Restore a backup, or set MSVCL_HOME to another folder."
             ) from error
-        if found > FORMAT:
-            self.close()
-            raise UserError(
-                f"{file} has format {found}, and this release reads up to {FORMAT}. Update MSVCL."
-            )
+        require_format(file, found, FORMAT)
 
     def run(self, statement: str, *values: object) -> list[Any]:
         with self._lock:
@@ -56,10 +51,6 @@ class Database:
                 raise UserError(
                     f"{self._file} cannot be used ({error}). Check the disk's free space and rights."
                 ) from error
-
-    def run_each(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
-        for values in rows:
-            self.run(statement, *values)
 
     def close(self) -> None:
         with self._lock:

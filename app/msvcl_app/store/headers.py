@@ -58,10 +58,12 @@ class Headers:
 
     def add_received(self, images: Iterable[ImageInfo]) -> None:
         """Puts images on the worklist of any window, now or later."""
-        self._database.run_each(
-            "INSERT OR REPLACE INTO received (path, header) VALUES (?, ?)",
-            ((os.fsencode(image.path), to_json(image)) for image in images),
-        )
+        for image in images:
+            self._database.run(
+                "INSERT OR REPLACE INTO received (path, header) VALUES (?, ?)",
+                os.fsencode(image.path),
+                to_json(image),
+            )
 
     def received_after(self, number: int, limit: int) -> list[tuple[int, ImageInfo]]:
         rows = self._database.run(

@@ -1,10 +1,9 @@
 """The reading window: puts the parts together, and owns the steps that involve several of them."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QPoint, Qt, QTimer, Signal
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QStackedWidget, QWidget
 
 from msvcl_app.station import signing
@@ -67,19 +66,19 @@ class MainWindow(QMainWindow):
         self._arrange()
         commands.refresh()
 
-    def add_command(self, menu: str, text: str, run: Callable[[], object], keys: str = "") -> QAction:
-        """For other parts of the product. A UserError that `run` raises is shown to the reader."""
-        return self.commands.add(self.commands.menu(menu), text, run, keys, needs_exam=False)
-
     def notify(self, text: str) -> None:
         self.station.events.notice.emit(text)
+
+    def come_forward(self) -> None:
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.raise_()
+        self.activateWindow()
 
     def pop_up(self, menu: QMenu) -> None:
         menu.popup(self.canvas.mapToGlobal(QPoint(self.canvas.width() - px(260), px(90))))
 
     def go_to_exam(self, key: ExamKey) -> None:
-        session = self.station.session
-        if (session and session.exam.key == key) or self.may_leave_exam():
+        if key == self.station.open_key or self.may_leave_exam():
             self.station.open_exam(key)
         self.canvas.setFocus()
 
@@ -214,7 +213,7 @@ class MainWindow(QMainWindow):
 
     def _greet_exam(self) -> None:
         session, before = self.station.session, self._open_key
-        self._open_key = session.exam.key if session else None
+        self._open_key = self.station.open_key
         if session and session.exam.key == before:  # leave the focus alone: the reader may be typing
             self.notify("This exam's images have changed.")
             return

@@ -1,12 +1,13 @@
 """Small widgets that the panels share. Whatever text they are given stays plain text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from html import escape
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QCheckBox,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -14,6 +15,7 @@ from PySide6.QtWidgets import (
     QMessageBox,
     QPushButton,
     QSlider,
+    QTreeWidget,
     QVBoxLayout,
     QWidget,
 )
@@ -60,6 +62,22 @@ def slider(steps: int, moved: Callable[[int], object], tip: str) -> QSlider:
     made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     made.setToolTip(tooltip(tip))
     made.valueChanged.connect(moved)
+    return made
+
+
+def table(widths: Mapping[str, int]) -> QTreeWidget:
+    made = QTreeWidget()
+    made.setRootIsDecorated(False)
+    made.setUniformRowHeights(True)
+    made.setHeaderLabels(list(widths))
+    for index, width in enumerate(widths.values()):
+        made.setColumnWidth(index, px(width))
+    return made
+
+
+def check_box(text: str, checked: bool) -> QCheckBox:
+    made = QCheckBox(text)
+    made.setChecked(checked)
     return made
 
 

@@ -126,7 +126,6 @@ def _identity(elements: Elements) -> Identity:
         patient_id=text(tags.PatientID),
         issuer=text(tags.IssuerOfPatientID),
         birth_date=born.date() if born else None,
-        sex=text(tags.PatientSex),
         accession=text(tags.AccessionNumber),
         facility=text(tags.InstitutionName),
         address=" ".join(text(tags.InstitutionAddress).split()),

@@ -34,7 +34,6 @@ PatientName = 0x00100010
 PatientID = 0x00100020
 IssuerOfPatientID = 0x00100021
 PatientBirthDate = 0x00100030
-PatientSex = 0x00100040
 BodyPartExamined = 0x00180015
 PlateID = 0x00181004
 CassetteID = 0x00181007

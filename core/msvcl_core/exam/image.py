@@ -84,7 +84,6 @@ class Identity:
     patient_id: str = ""
     issuer: str = ""
     birth_date: date | None = None
-    sex: str = ""
     accession: str = ""
     facility: str = ""
     address: str = ""
@@ -140,6 +139,11 @@ class ImageInfo:
     series: str = ""
     zipped: tuple[Path, str] | None = None  # the ZIP and the member's name
     file_bytes: int = 0  # of a DICOM file
+
+    @property
+    def stated_uid(self) -> str:
+        """Where images of an exam share a UID, the window numbers them after a #."""
+        return self.uid.partition("#")[0]
 
     @property
     def label(self) -> str:

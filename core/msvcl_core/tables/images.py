@@ -10,6 +10,7 @@ from msvcl_core.tables.paths import FileFinder
 from msvcl_core.tables.sheet import Row, read_sheet
 
 IMAGE_TABLE = "images.csv"
+TABLE_SUFFIXES = (".csv", ".tsv")
 
 _SPACING = ("row_mm", "col_mm")
 _OPTIONAL = ("patient", "study", "side", "view", "domain", "density", "annotated", "split", "landmarks")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from msvcl_core.tables.images import IMAGE_TABLE
+from msvcl_core.tables.images import IMAGE_TABLE, TABLE_SUFFIXES
 from msvcl_core.tables.paths import FileFinder
 from msvcl_training.data.problems import Place, Problems
 
@@ -13,7 +13,6 @@ MASS_TABLE = "masses.csv"
 COCO_FILE = "masses.json"
 PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg"}
 
-_TABLE_SUFFIXES = {".csv", ".tsv"}
 _NO_IMAGE_SUFFIXES = {
     *(".csv", ".tsv", ".json", ".jsonl", ".txt", ".md", ".xlsx", ".xls", ".ods", ".pdf", ".html", ".xml"),
     *(".ini", ".db", ".log", ".zip", ".npy", ".npz", ".pt", ".safetensors"),
@@ -48,7 +47,7 @@ def sort_files(paths: Iterable[Path], problems: Problems) -> DataFiles:
             _add_folder(path, files, problems)
         elif not path.exists():
             problems.error(Place(path), "There is no such file or folder. Check the path.")
-        elif path.suffix.lower() in {*_TABLE_SUFFIXES, ".json"}:
+        elif path.suffix.lower() in {*TABLE_SUFFIXES, ".json"}:
             files.add_labels(path)
         elif path.suffix.lower() in {".xlsx", ".xls", ".ods"}:
             problems.error(Place(path), f'This is a workbook. Save it as "CSV UTF-8", named {IMAGE_TABLE}.')

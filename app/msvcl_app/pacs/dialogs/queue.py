@@ -6,11 +6,10 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from msvcl_app.pacs.desk import Desk
-from msvcl_app.pacs.dialogs.parts import table
 from msvcl_app.pacs.outbox import Parcel
 from msvcl_app.reading.identity import HIDDEN
 from msvcl_app.window.dialogs.base import Dialog
-from msvcl_app.window.parts import STRETCH, button, confirm, label, row
+from msvcl_app.window.parts import STRETCH, button, confirm, label, row, table
 from msvcl_app.window.theme import px
 
 

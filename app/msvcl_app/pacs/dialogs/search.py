@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QProgressBar, QTreeWidgetIte
 
 from msvcl_app.pacs.config import Network, Node
 from msvcl_app.pacs.desk import Desk
-from msvcl_app.pacs.dialogs.parts import check_box, table
 from msvcl_app.pacs.inbox import Inbox, received_in
 from msvcl_app.pacs.retrieve import retrieve
 from msvcl_app.pacs.search import MOST_MATCHES, Found, FoundStudy, Query, priors_on, search
@@ -18,7 +17,7 @@ from msvcl_app.reading.identity import HIDDEN, day
 from msvcl_app.reading.wording import counted
 from msvcl_app.window.dialogs.base import Dialog
 from msvcl_app.window.main import MainWindow
-from msvcl_app.window.parts import STRETCH, button, label, row
+from msvcl_app.window.parts import STRETCH, button, check_box, label, row, table
 from msvcl_app.window.theme import px
 from msvcl_core.errors import UserError
 from msvcl_core.exam.image import ImageInfo

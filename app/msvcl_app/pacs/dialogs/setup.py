@@ -12,9 +12,8 @@ from msvcl_app.durable import first_problem
 from msvcl_app.pacs.calling import echo
 from msvcl_app.pacs.config import Listen, Network, Retrieval, config_file
 from msvcl_app.pacs.desk import Desk
-from msvcl_app.pacs.dialogs.parts import check_box
 from msvcl_app.window.dialogs.base import Dialog
-from msvcl_app.window.parts import STRETCH, button, column, label, row
+from msvcl_app.window.parts import STRETCH, button, check_box, column, label, row
 from msvcl_app.window.theme import px
 
 _NEW_NODE = {"name": "PACS", "ae_title": "", "host": "", "port": 104, "retrieval": Retrieval.GET}

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from msvcl_app.station.workstation import Workstation
 from msvcl_app.window.dialogs.base import Dialog
-from msvcl_app.window.parts import tooltip
+from msvcl_app.window.parts import table, tooltip
 from msvcl_app.window.theme import px
 from msvcl_core.exam.findings import Status
 
@@ -19,16 +19,12 @@ def file_name(station: Workstation, path: Path, short: bool = False) -> str:
 class FilesDialog(Dialog):
     def __init__(self, parent: QWidget, station: Workstation) -> None:
         super().__init__(parent, "Files that were not shown")
-        self.table = QTreeWidget()
-        self.table.setRootIsDecorated(False)
-        self.table.setUniformRowHeights(True)
-        self.table.setHeaderLabels(["File", "State", "Reason"])
+        self.table = table({"File": 220, "State": 80, "Reason": 400})
         for file in sorted(station.worklist.other_files, key=lambda file: file.status is not Status.FAILED):
             item = QTreeWidgetItem(
                 self.table, [file_name(station, file.path, short=True), file.status, file.reason or ""]
             )
             item.setToolTip(0, tooltip(file_name(station, file.path)))
             item.setToolTip(2, tooltip(file.reason or ""))
-        self.table.setColumnWidth(0, px(220))
         self.fill(self.table)
         self.resize(px(860), px(400))

@@ -32,8 +32,8 @@ class Sensitivity(QWidget):
     def refresh(self) -> None:
         session, points = self._commands.session, self._points()
         self.setVisible(bool(points))
-        if points and session.result:
-            now = session.result.model.threshold if session.threshold is None else session.threshold
+        if points and session.model:
+            now = session.model.threshold
             index = min(range(len(points)), key=lambda each: abs(points[each].threshold - now))
             with QSignalBlocker(self.slider):
                 self.slider.setRange(0, len(points) - 1)

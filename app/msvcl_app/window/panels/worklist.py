@@ -87,9 +87,9 @@ class RowPainter(QStyledItemDelegate):
         return QSize(px(100), px(44))
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        entry, session = self._exams.rows[index.row()], self._station.session
+        entry = self._exams.rows[index.row()]
         name, details, score, outcome = self._exams.cells(index.row())
-        is_open = session is not None and session.exam.key == entry.exam.key
+        is_open = entry.exam.key == self._station.open_key
         pointed = option.state & (QStyle.StateFlag.State_MouseOver | QStyle.StateFlag.State_HasFocus)
         area = option.rect.adjusted(px(6), 1, -px(6), -1)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -179,6 +179,6 @@ class WorklistPanel(TypingArea):
 
     def _show_open_exam(self) -> None:
         keys = [entry.exam.key for entry in self.exams.rows]
-        if (session := self._station.session) and session.exam.key in keys:
-            self.list.setCurrentIndex(self.exams.index(keys.index(session.exam.key)))
+        if (key := self._station.open_key) in keys:
+            self.list.setCurrentIndex(self.exams.index(keys.index(key)))
         self.list.viewport().update()
