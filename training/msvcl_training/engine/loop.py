@@ -21,6 +21,7 @@ from msvcl_core.errors import UserError
 from msvcl_core.networks.backbone import Backbone
 from msvcl_training.engine import atomic, processes
 from msvcl_training.engine.depthwise import speed_up_depthwise
+from msvcl_training.engine.memory import reuse_freed_memory
 from msvcl_training.engine.optimiser import make_optimiser, set_rate
 from msvcl_training.engine.progress import tracked
 from msvcl_training.engine.task import Task
@@ -44,6 +45,7 @@ class Trainer:
         self.task = task.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         if device.type == "cpu":
             speed_up_depthwise(self.task)
+            reuse_freed_memory()
         for part in self.task.modules():
             if schedule.compile and device.type == "cuda" and has_triton() and isinstance(part, Backbone):
                 part.compile()
@@ -80,7 +82,6 @@ class Trainer:
         recent: list[dict[str, Tensor]] = []
         for step in tracked(range(self.done, steps), f"Training {self.name}", steps, self.done):
             recent.append(self.step(step, steps))
-            self._average(step, steps)
             self.done = step + 1
             # A kill costs at most a twelfth of the time so far, and never five minutes.
             due = time.monotonic() - saved > np.clip((time.monotonic() - STARTED) / 12, *CHECKPOINT_SECONDS)
@@ -104,6 +105,8 @@ class Trainer:
         torch.stack(list(losses.values())).sum().backward()
         nn.utils.clip_grad_norm_(self.task.parameters(), MAX_GRADIENT_NORM)
         self.optimiser.step()
+        if self.schedule.average or step == steps - 1:
+            self._average(step, steps)
         return {name: loss.detach() for name, loss in losses.items()}
 
     def _average(self, step: int, steps: int) -> None:
