@@ -6,6 +6,8 @@ import pytest
 import torch
 from torch import nn
 
+from msvcl_core.networks.generator import Doubling, Generator, InstanceNorm
+from msvcl_core.networks.settings import GeneratorSettings
 from msvcl_training.engine.depthwise import speed_up_depthwise
 
 
@@ -30,3 +32,15 @@ def test_depthwise_gradients_in_strips_are_torchs_own(kernel, padding, bias, sha
     assert type(fast) is not type(plain)
     for got, wanted in zip(results(fast, maps, half), results(plain, maps, False), strict=True):
         assert (got - wanted).norm() < (0.02 if half else 1e-5) * wanted.norm()
+
+
+@pytest.mark.parametrize(("instance_norm", "count"), [(False, 2), (True, 1), (True, 2)])
+def test_generator_gives_what_its_stock_layers_give(instance_norm, count):
+    torch.manual_seed(0)
+    fast = Generator(GeneratorSettings(pixel_mm=0.4, width=4, dilations=(2,), instance_norm=instance_norm))
+    nn.init.normal_(fast.output.weight)
+    plain, pictures = copy.deepcopy(fast).double(), torch.rand(count, 1, 20, 28, dtype=torch.double)
+    for part in plain.modules():
+        if isinstance(part, Doubling | InstanceNorm):
+            part.__class__ = type(part).__base__
+    torch.testing.assert_close(results(fast.double(), pictures, False), results(plain, pictures, False))

@@ -2,7 +2,9 @@
 
 from itertools import pairwise
 
+import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from msvcl_core.networks.backbone import as_input
 from msvcl_core.networks.filters import smoothed, with_grain
@@ -11,16 +13,36 @@ from msvcl_core.networks.settings import GeneratorSettings
 STRIDE = 4
 
 
+class InstanceNorm(nn.InstanceNorm2d):
+    def forward(self, input: Tensor) -> Tensor:
+        """torch's own leaves the channels-last layout, and so slows every layer around it."""
+        if len(input) == 1:
+            return functional.batch_norm(input, None, None, training=True, eps=self.eps)
+        return super().forward(input)
+
+
+class Doubling(nn.Sequential):
+    """Repeats each pixel 2 x 2, then a 3 x 3 convolution with its norm, then an activation."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        """Taps that meet the same pixel are added up first, which leaves 4 products of the 9."""
+        _, (conv, norm), activation = self  # type: ignore[misc]
+        taps = 4 * functional.avg_pool2d(conv.weight, 2, stride=1, padding=1)
+        taps = taps.flip(2, 3).transpose(0, 1).contiguous(memory_format=torch.channels_last)
+        maps: Tensor = activation(norm(functional.conv_transpose2d(input, taps, conv.bias, 2, 1)))
+        return maps
+
+
 class Generator(nn.Module):
     def __init__(self, settings: GeneratorSettings) -> None:
         super().__init__()
-        norm = nn.InstanceNorm2d if settings.instance_norm else nn.Identity
+        norm = InstanceNorm if settings.instance_norm else nn.Identity
 
         def conv(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
             return nn.Sequential(nn.Conv2d(inputs, outputs, 3, stride, dilation, dilation), norm(outputs))
 
         def up(inputs: int, outputs: int) -> nn.Sequential:
-            return nn.Sequential(nn.Upsample(scale_factor=2), conv(inputs, outputs), nn.LeakyReLU(0.1))
+            return Doubling(nn.Upsample(scale_factor=2), conv(inputs, outputs), nn.LeakyReLU(0.1))
 
         width = settings.width
         self.stem = nn.Sequential(nn.Conv2d(2, width, 7, padding=3), norm(width), nn.LeakyReLU(0.1))

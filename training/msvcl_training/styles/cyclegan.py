@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from msvcl_core.networks.backbone import as_input
 from msvcl_core.networks.filters import smoothed, with_grain
-from msvcl_core.networks.generator import Generator
+from msvcl_core.networks.generator import Generator, InstanceNorm
 from msvcl_core.networks.patches import Windows
 from msvcl_core.networks.settings import GeneratorSettings
 from msvcl_training.augment.geometry import jostled
@@ -34,7 +34,7 @@ class Critic(nn.Module):
         for layer, (inputs, outputs) in enumerate(pairwise(widths)):
             self.layers.append(nn.Conv2d(inputs, outputs, 4, 2 if layer < layers - 2 else 1, 1))
             if instance_norm and layer:
-                self.layers.append(nn.InstanceNorm2d(outputs))
+                self.layers.append(InstanceNorm(outputs))
             self.layers.append(nn.LeakyReLU(0.2))
         self.layers.append(nn.Conv2d(widths[-1], 1, 4, 1, 1))
 
