@@ -18,12 +18,14 @@ BYOL_MOMENTUM = 0.996
 
 
 class Encoder(nn.Module):
-    def __init__(self, backbone: Backbone, head: nn.Module) -> None:
+    """Embeds the patches of all processes, so that a batch norm in the head sees the whole batch."""
+
+    def __init__(self, backbone: Backbone, head: nn.Sequential) -> None:
         super().__init__()
         self.backbone, self.head = backbone, head
 
     def forward(self, patches: Tensor) -> Tensor:
-        embeddings: Tensor = self.head(self.backbone.pooled(patches))
+        embeddings: Tensor = self.head(processes.gathered(self.backbone.pooled(patches)))
         return embeddings
 
 
@@ -33,15 +35,18 @@ class Comparison(NamedTuple):
 
 
 class Objective(nn.Module, ABC):
-    def __init__(self, encoder: Encoder, temperature: float) -> None:
+    def __init__(self, backbone: Backbone, schedule: PretrainSchedule) -> None:
         super().__init__()
-        self.encoder, self.temperature = encoder, temperature
+        width = backbone.channels[-1]
+        self.encoder = Encoder(backbone, _head(width, width, schedule.projection))
+        self.temperature = schedule.temperature
 
     def prepare(self, step: int) -> None:
         """Before each step."""
 
     @abstractmethod
-    def compare(self, patches: Tensor, origins: Tensor) -> Comparison: ...
+    def compare(self, patches: Tensor, origins: Tensor) -> Comparison:
+        """This process's patches are the anchors. `origins` are those of all processes."""
 
     def losses(self, similarities: Tensor, masks: Masks) -> Tensor:
         """One for each anchor."""
@@ -51,20 +56,16 @@ class Objective(nn.Module, ABC):
 class SimCLR(Objective):
     """Chen et al. 2020: the candidates are the batch itself."""
 
-    def __init__(self, backbone: Backbone, schedule: PretrainSchedule) -> None:
-        super().__init__(projected(backbone, schedule.projection), schedule.temperature)
-
     def compare(self, patches: Tensor, origins: Tensor) -> Comparison:
-        anchors = unit(self.encoder(patches))
-        similarities = cosines(anchors, processes.gathered(anchors))
-        return Comparison(similarities, Origins(*processes.gathered(origins).T))
+        embeddings = unit(self.encoder(patches))
+        return Comparison(cosines(_own(embeddings), embeddings), Origins(*origins.T))
 
 
 class MoCo(Objective):
     """Chen et al. 2020, v2: the candidates come from a trailing encoder, and a queue of its past keys."""
 
     def __init__(self, backbone: Backbone, schedule: PretrainSchedule) -> None:
-        super().__init__(projected(backbone, schedule.projection), schedule.temperature)
+        super().__init__(backbone, schedule)
         self.trailing = Trailing(self.encoder, MOCO_MOMENTUM)
         self.queue = Memory(MOCO_QUEUE, schedule.projection, len(Origins._fields))
 
@@ -72,8 +73,8 @@ class MoCo(Objective):
         self.trailing.follow(self.encoder, step)
 
     def compare(self, patches: Tensor, origins: Tensor) -> Comparison:
-        keys, origins = processes.gathered(unit(self.trailing(patches))), processes.gathered(origins)
-        similarities = cosines(unit(self.encoder(patches)), torch.cat([keys, self.queue.keys]))
+        queries, keys = unit(self.encoder(patches)), unit(self.trailing(patches))
+        similarities = cosines(_own(queries), torch.cat([keys, self.queue.keys]))
         candidates = Origins(*torch.cat([origins, self.queue.tags]).T)
         past = Origins(*origins.T)
         # Each step numbers its draws anew, and a past key must never pass for a positive.
@@ -85,29 +86,24 @@ class BYOL(Objective):
     """Grill et al. 2020: no negatives. A sample predicts what a trailing encoder makes of its positive."""
 
     def __init__(self, backbone: Backbone, schedule: PretrainSchedule) -> None:
-        width, size = backbone.channels[-1], schedule.projection
-        super().__init__(Encoder(backbone, _normalised_head(width, width, size)), schedule.temperature)
+        super().__init__(backbone, schedule)
+        # Centred targets leave nothing to gain by one prediction for every image.
+        self.encoder.head.append(_standardised(schedule.projection))
         self.trailing = Trailing(self.encoder, BYOL_MOMENTUM)
-        self.predictor = _normalised_head(size, width, size)
+        self.predictor = _head(schedule.projection, backbone.channels[-1], schedule.projection)
 
     def prepare(self, step: int) -> None:
         self.trailing.follow(self.encoder, step)
 
     def compare(self, patches: Tensor, origins: Tensor) -> Comparison:
         predictions, targets = unit(self.predictor(self.encoder(patches))), unit(self.trailing(patches))
-        return Comparison(cosines(predictions, targets), Origins(*origins.T))
+        return Comparison(cosines(_own(predictions), targets), Origins(*origins.T))
 
     def losses(self, similarities: Tensor, masks: Masks) -> Tensor:
         return ((2 - 2 * similarities) * masks.positive).sum(1)
 
 
 OBJECTIVES: dict[str, type[SimCLR | MoCo | BYOL]] = {"simclr": SimCLR, "moco": MoCo, "byol": BYOL}
-
-
-def projected(backbone: Backbone, size: int) -> Encoder:
-    width = backbone.channels[-1]
-    head = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, size))
-    return Encoder(backbone, head)
 
 
 def unit(embeddings: Tensor) -> Tensor:
@@ -120,7 +116,22 @@ def cosines(anchors: Tensor, candidates: Tensor) -> Tensor:
         return anchors @ candidates.T
 
 
-def _normalised_head(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+def _head(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+    """It standardises first: a few huge channels make all features alike, and training can then collapse."""
     return nn.Sequential(
-        nn.Linear(inputs, hidden), nn.BatchNorm1d(hidden), nn.ReLU(), nn.Linear(hidden, outputs)
+        _standardised(inputs),
+        nn.Linear(inputs, hidden, bias=False),
+        nn.BatchNorm1d(hidden, track_running_stats=False),
+        nn.ReLU(),
+        nn.Linear(hidden, outputs, bias=False),
     )
+
+
+def _standardised(width: int) -> nn.Module:
+    """Always by the batch: in a trailing encoder, running statistics would lag behind the weights."""
+    return nn.BatchNorm1d(width, affine=False, track_running_stats=False)
+
+
+def _own(rows: Tensor) -> Tensor:
+    """This process's share of the whole batch."""
+    return rows.chunk(processes.count())[processes.rank()]

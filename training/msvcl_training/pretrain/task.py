@@ -75,7 +75,7 @@ class ContrastiveTask(Task[ContrastiveBatch]):
         return ContrastiveBatch(patches.greys, upload(origins, self.source.device))
 
     def forward(self, batch: ContrastiveBatch) -> Losses:
-        similarities, everywhere = self.objective.compare(batch.patches, batch.origins)
+        similarities, everywhere = self.objective.compare(batch.patches, processes.gathered(batch.origins))
         here = Origins(*batch.origins.T)
         losses = {}
         if self.pairing.same_image:

@@ -14,7 +14,7 @@ from msvcl_core.networks.patches import Indices, upload
 from msvcl_training.ablation.rivals.rival import AnyTask, Rival
 from msvcl_training.engine.task import Losses, weighted_mean
 from msvcl_training.pretrain.momentum import EMPTY, Memory, Trailing
-from msvcl_training.pretrain.objectives import cosines, projected, unit
+from msvcl_training.pretrain.objectives import Encoder, cosines, unit
 from msvcl_training.tasks.detection import BoxLabels
 from msvcl_training.tasks.masses import MassLabels
 from msvcl_training.tasks.supervised import LabelledBatch
@@ -37,7 +37,10 @@ class EISNet(Rival[PuzzleBatch]):
         super().__init__(task)
         width = task.network.backbone.channels[-1]
         self.solver = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, ORDERS))
-        self.encoder = projected(task.network.backbone, EMBEDDING)
+        head = nn.Sequential(
+            nn.LayerNorm(width), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, EMBEDDING)
+        )
+        self.encoder = Encoder(task.network.backbone, head)
         self.trailing = Trailing(self.encoder, MOMENTUM)
         self.memory = Memory(MEMORY, EMBEDDING, 1)
 
