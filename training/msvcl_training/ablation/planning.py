@@ -30,7 +30,8 @@ def make_plan(request: Request, holdout: Holdout, bench: Bench, device_name: str
         "scored": len(bench.scored.breasts),
     }
     examples = dict.fromkeys(("pretrain", "landmarks"), images["train"])
-    examples |= dict.fromkeys(("detector", "masses", "matcher"), images["boxed"])
+    examples |= dict.fromkeys(("detector", "matcher"), images["boxed"])
+    examples["masses"] = 2 * sum(len(sample.masses) for sample in training)  # as many false boxes as true
     examples["density"] = sum(sample.density is not None for sample in training)
     if pairs := list(combinations(map(len, styled_vendors(run).values()), 2)):
         examples["styles"] = sum(map(min, pairs))
