@@ -174,6 +174,12 @@ def test_an_unsuitable_view_says_why_and_makes_the_exam_partly_analysed(room, tm
     assert "implant" in room.window.findings.trouble.text()
 
 
+def test_an_exam_that_was_not_analysed_at_all_claims_no_sensitivity(room, tmp_path):
+    room.open(store_results(write_exam(tmp_path / "exam", BreastImplantPresent="YES")))
+    assert room.window.findings.headline.text() == "Could not be analysed"
+    assert "of masses found" not in room.words()
+
+
 def test_without_a_model_images_say_that_it_has_not_run(unaided, exam):
     unaided.open(exam)
     assert "AI not run" in unaided.caption("LCC")

@@ -87,8 +87,8 @@ def test_repeats_are_counted_newest_first_and_leaving_warns_of_the_unseen(unaide
     unaided.open(tmp_path / "exam")
     assert unaided.pane("RCC").slot.image.path.name == "repeat.dcm"
     assert "1 of 2" in unaided.caption("RCC")
-    assert "1 further image" in unaided.words(unaided.window.attention)
-    assert "RCC" in unaided.answering("Go back", unaided.window.close)
+    assert "1 further image: RCC 2 of 2" in unaided.words(unaided.window.attention)
+    assert unaided.answering("Go back", unaided.window.close) == "You have not seen RCC 2 of 2."
     assert unaided.window.isVisible()
     unaided.focus()
     unaided.press("E")

@@ -37,6 +37,12 @@ def test_the_slider_blends_live_and_zero_is_the_exact_original(reading):
     assert not bar.warning.isVisible()
 
 
+def test_the_preview_starts_with_another_style_than_the_exams_own(room, tmp_path):
+    room.open(store_results(write_exam(tmp_path / "exam", Manufacturer="GE MEDICAL SYSTEMS")))
+    with_styles(room).press("S")
+    assert room.window.style_bar.target.currentText() == "Lumisys film"
+
+
 def test_two_styles_blend(reading):
     bar = with_styles(reading).window.style_bar
     reading.press("S", "Ctrl+Shift+S")

@@ -85,6 +85,9 @@ class Session:
             return []
         return [image for uid, image in self.images.items() if uid not in self.reading.signatures[-1].images]
 
+    def names(self, images: Iterable[ImageInfo]) -> str:
+        return ", ".join(map(self.exam.name_of, images))
+
     def outcome(self, image: ImageInfo | None = None) -> Outcome:
         """Of one image, or of the exam."""
         if self.running or self.result is None:

@@ -69,7 +69,7 @@ def doubts(session: Session) -> list[str]:
     """What the reader should know before signing. None of it forbids signing."""
     reading, found = session.reading, []
     if session.unseen:
-        found.append(f"Not seen yet: {', '.join(image.label for image in session.unseen)}.")
+        found.append(f"Not seen yet: {session.names(session.unseen)}.")
     if session.revealed and session.outcome() is Outcome.RUNNING:
         found.append("The analysis is still running.")
     if unreviewed := sum(lesion.verdict is Verdict.SUGGESTED for lesion in session.lesions):

@@ -83,9 +83,9 @@ class MainWindow(QMainWindow):
         self.canvas.setFocus()
 
     def may_leave_exam(self) -> bool:
-        missed = self.station.session.missed if self.station.session and self._attended else []
-        text = f"You have not seen every image of this exam: {', '.join(image.label for image in missed)}."
-        return not missed or confirm(self, "Images not seen", text, "&Leave anyway")
+        session = self.station.session
+        missed = session.names(session.missed) if session and self._attended else ""
+        return not missed or confirm(self, "Images not seen", f"You have not seen {missed}.", "&Leave anyway")
 
     def search_worklist(self) -> None:
         self.station.configure(show_worklist=True)

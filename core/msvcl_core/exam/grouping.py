@@ -24,6 +24,13 @@ class Exam:
         here = [i for i in self.images if i.side is side and i.view is view and i.kind is not Kind.OTHER]
         return tuple([image for image in here if image.kind is not Kind.RAW] or here)
 
+    def name_of(self, image: ImageInfo) -> str:
+        """Tells a repeat from the image that hangs: "LCC 2 of 3"."""
+        side, view = image.side, image.view
+        repeats = self.at(side, view) if side and view and view is not View.OTHER else ()
+        place = f" {repeats.index(image) + 1} of {len(repeats)}" if image in repeats[1:] else ""
+        return image.label + place
+
     @property
     def readable(self) -> tuple[ImageInfo, ...]:
         """All images but the raw twins of others."""

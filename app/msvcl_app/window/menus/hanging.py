@@ -47,7 +47,7 @@ def add_hanging_menu(window: "MainWindow") -> None:
         session = commands.session
         for image in session.exam.readable:
             time = f", {image.taken:%H:%M}" if image.taken else ""
-            text = image.label + time + (" (not seen)" if image in session.unseen else "")
+            text = session.exam.name_of(image) + time + (" (not seen)" if image in session.unseen else "")
             yield Option(text, partial(session.view.hang, Hanging.SINGLE, image))
 
     add("&Next step", partial(advance, 1), "Space", symbol="step")

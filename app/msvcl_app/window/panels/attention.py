@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame
 
 from msvcl_app.display.hanging import Hanging
 from msvcl_app.reading.wording import counted
+from msvcl_app.station.session import Session
 from msvcl_app.window.commands import Commands
 from msvcl_app.window.dialogs.files import FilesDialog
 from msvcl_app.window.dialogs.position import ask_position
@@ -29,7 +30,7 @@ class AttentionBar(QFrame):
             changed.connect(self.refresh)
 
     def refresh(self) -> None:
-        station, run = self._commands.station, self._commands.run
+        station = self._commands.station
         session = station.session
         state = session, session and session.reading.state, len(station.worklist.other_files)
         if state == self._shown:
@@ -37,43 +38,38 @@ class AttentionBar(QFrame):
         self._shown = state
         empty(self._row)
         if session:
-            images = session.exam.readable
-            folders = {image.path.parent for image in images}
-            failed = [
-                f
-                for f in station.worklist.other_files
-                if f.status is Status.FAILED and f.path.parent in folders
-            ]
-            unplaced = [
-                image for image in images if not (image.side and image.view) and image.kind is not Kind.OTHER
-            ]
-            extra = [image for image in images if image not in session.view.hanger.images(Hanging.OVERVIEW)]
-            if late := ", ".join(image.label for image in session.unsigned):
-                amend = self._commands.actions["Start an addendum"].trigger
-                self._add(f"The signed report does not cover {late}.", "warning", "Start an addendum", amend)
-            if failed:
-                text = f"{counted(len(failed), 'file')} in this exam's folder could not be read."
-                self._add(text, "warning", "Details…", lambda: FilesDialog(self, station).open())
-            if unplaced:
-                text = (
-                    unplaced[0].conflict or f"Side or view is unknown for {counted(len(unplaced), 'image')}."
-                )
-                self._add(
-                    text, "warning", "Set side and view…", partial(run, partial(self._ask, unplaced[0]))
-                )
-            elif extra and len(images) > 1:
-                menu = self._commands.lists["All images"]
-                text = (
-                    f"{counted(len(extra), 'further image')}: {', '.join(image.label for image in extra[:4])}"
-                )
-                self._add(
-                    text,
-                    "quiet",
-                    "All images…",
-                    lambda: menu.popup(self.mapToGlobal(self.rect().bottomLeft())),
-                )
+            self._point_to_unsigned(session)
+            self._point_to_unreadable(session)
+            self._point_to_unhung(session)
             self._row.addStretch()
         self.setVisible(self._row.count() > 1)
+
+    def _point_to_unsigned(self, session: Session) -> None:
+        if late := session.names(session.unsigned):
+            amend = self._commands.actions["Start an addendum"].trigger
+            self._add(f"The signed report does not cover {late}.", "warning", "Start an addendum", amend)
+
+    def _point_to_unreadable(self, session: Session) -> None:
+        station, folders = self._commands.station, {image.path.parent for image in session.exam.readable}
+        beside = (file for file in station.worklist.other_files if file.path.parent in folders)
+        if failed := sum(file.status is Status.FAILED for file in beside):
+            text = f"{counted(failed, 'file')} in this exam's folder could not be read."
+            self._add(text, "warning", "Details…", lambda: FilesDialog(self, station).open())
+
+    def _point_to_unhung(self, session: Session) -> None:
+        images, hung = session.exam.readable, session.view.hanger.images(Hanging.OVERVIEW)
+        unplaced = [each for each in images if not (each.side and each.view) and each.kind is not Kind.OTHER]
+        extra = [image for image in images if image not in hung]
+        if unplaced:
+            text = unplaced[0].conflict or f"Side or view is unknown for {counted(len(unplaced), 'image')}."
+            ask = partial(self._commands.run, partial(self._ask, unplaced[0]))
+            self._add(text, "warning", "Set side and view…", ask)
+        elif extra and len(images) > 1:
+            text = f"{counted(len(extra), 'further image')}: {session.names(extra[:4])}"
+            self._add(text, "quiet", "All images…", self._list_images)
+
+    def _list_images(self) -> None:
+        self._commands.lists["All images"].popup(self.mapToGlobal(self.rect().bottomLeft()))
 
     def _add(self, text: str, role: str, offer: str, accepted: Callable[[], object]) -> None:
         words = label(text, role)

@@ -45,7 +45,8 @@ class Sensitivity(QWidget):
             )
 
     def _points(self) -> tuple[OperatingPoint, ...]:
-        result = self._commands.session.shown_result
+        session = self._commands.session
+        result = None if session.outcome() is Outcome.FAILED else session.shown_result
         manifest = self._commands.station.analysis.manifest_of(result) if result else None
         return manifest.operating_points if manifest else ()
 

@@ -40,4 +40,5 @@ class SidePanel(QFrame):
             patient = Patient.of(session.exam.images[0], session.settings.hide_identity)
             self.name.setText(patient.name)
             self.state.setText(session.reading.state.capitalize())
-            show_text(self.details, " · ".join(filter(None, [patient.number, patient.born, patient.taken])))
+            facts = [patient.number, patient.born, patient.taken and f"Exam {patient.taken}"]
+            show_text(self.details, " · ".join(filter(None, facts)))

@@ -57,7 +57,9 @@ class StyleBar(QFrame):
         if self._preview.styles:
             self._preview.choose()
         elif self._styles:
-            self._preview.choose(self.target.currentData())
+            own = {image.vendor for image in self._commands.session.exam.readable}  # would change nothing
+            others = (style for style in (self.target.currentData(), *self._styles) if style not in own)
+            self._preview.choose(next(others, self.target.currentData()))
         else:
             raise UserError("This model has no style generators.")
 
