@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Uses the Linux bundle as its users do: from another folder, with no Python on the path.
-# Usage: check-bundle.sh [BUNDLE [SAMPLES]]. Needs Xvfb and xdotool. KEEP=1 keeps the pictures and logs.
+# Usage: check-bundle.sh [BUNDLE [SAMPLES]]. Needs Xvfb, xdotool and DCMTK. KEEP=1 keeps its files.
 # SAMPLES holds the real images that the tests use: dicom/units and mammograms/cbis-ddsm.
 set -euo pipefail
 checkout=$(realpath "$(dirname "$0")/..")
@@ -26,7 +26,7 @@ trap finish EXIT
 step() { doing=$1 && echo "[${SECONDS}s] $1"; }
 
 eventually() {
-    for _ in $(seq 240); do
+    for _ in $(seq 600); do
         "$@" >/dev/null 2>&1 && return
         sleep 0.5
     done
@@ -67,14 +67,17 @@ step "A style is previewed"
 "${msvcl[@]}" --demo --style howtek --alpha 1 --screenshot style.png >style.log 2>&1
 if cmp -s demo.png style.png; then exit 1; fi
 
-step "The DICOM service starts and stops"
+step "The DICOM service receives the file, analyses it, and stops"
+port=$((20000 + RANDOM % 10000))
 cat >home/msvcl/pacs.json <<END
-{"format": 1, "listen": {"host": "127.0.0.1", "port": $((20000 + RANDOM % 10000))},
+{"format": 1, "listen": {"host": "127.0.0.1", "port": $port}, "quiet_seconds": 1,
  "nodes": [{"name": "Unit", "ae_title": "UNIT", "host": "127.0.0.1", "may_send": true}]}
 END
 "${msvcl[@]}" serve >serve.log 2>&1 &
 service=$!
 eventually grep -q Listening serve.log
+storescu --propose-lossless -aet UNIT -aec MSVCL 127.0.0.1 $port "$lossless"
+eventually grep -q "1 image: .*marked" serve.log
 kill $service
 wait $service
 

@@ -30,6 +30,8 @@ NEVER_LOADED = re.compile(
     r"Qt6?(Qml|Quick|Pdf|VirtualKeyboard)|virtualkeyboard|qpdf|(?i:eglfs)|qvnc|qtuiotouch|Qt/translations"
     r"|torch/(include|share|test)/|torch/bin/(?!torch_shm_manager)"
     r"|cv2/data/|pydicom/data/(test|charset)_files|mpl-data/sample_data|^hypothesis"
+    # Parts of CUDA that torch neither links nor opens.
+    r"|nvrtc[^/]*\.alt\.|cusolverMg|nvblas|cufftw|nvshmem_(bootstrap|transport|device)"
     # Qt's GTK theme, and what only it needs.
     r"|qgtk3|^lib(gtk|gdk|atk|atspi|cairo|pango|epoxy|pixman|thai|datrie|fribidi|harfbuzz\.|graphite2)[^/]*$"
     r"|^libX(composite|cursor|damage|fixes|i|inerama|randr|render)\.so"
