@@ -20,9 +20,9 @@ OURS = """
 import os, sys
 def watch(event, arguments):
     if event == "import" and arguments[0] == "msvcl_app.window.monitors":
-        import msvcl_app.window.canvas as canvas
-        draw = canvas.draw_frame
-        canvas.draw_frame = lambda *arguments: (draw(*arguments), os._exit(0))
+        import msvcl_app.window.drawing as drawing
+        draw = drawing.draw_greys
+        drawing.draw_greys = lambda *arguments: (draw(*arguments), os._exit(0))
 sys.addaudithook(watch)
 from msvcl_app.cli import main
 main()

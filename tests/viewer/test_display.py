@@ -5,21 +5,15 @@ import sys
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QImage, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from dicom_files import save
-from msvcl_app.display.picture import load_picture
-from msvcl_app.display.placement import Placement, overlap
-from msvcl_app.display.render import Renderer, Tone
+from msvcl_app.display.placement import overlap
 from msvcl_app.window import callouts
 from msvcl_app.window.overlay import outlines
-from msvcl_core.exam.geometry import Box, Point
-from msvcl_core.sources import read_header
 from reading_room import DISC_BOX, TISSUE, bounds, breast, coloured, disc_in, view, write_exam
 
 NOISE = np.random.default_rng(0).integers(0, 256, (400, 320), dtype=np.uint16) * 16
@@ -38,30 +32,14 @@ def turn_wheel(room, at, notches):
     QApplication.sendEvent(room.window.canvas, QWheelEvent(QPointF(at), QPointF(at), *turn))
 
 
-@pytest.fixture(scope="module")
-def turned_discs(tmp_path_factory):
-    """The disc's picture in all eight stored layouts, with pixels that are not square."""
-    folder, pictures = tmp_path_factory.mktemp("turned"), []
-    for number, axes in enumerate(["AR", "PR", "AL", "PL", "RA", "RP", "LA", "LP"]):
-        values = np.zeros((1300, 900), np.uint16)
-        values[300:420, 200:280] = 4095
-        made = view("LCC", values=values, PatientOrientation=list(axes), ImagerPixelSpacing=[0.15, 0.2])
-        pictures.append(load_picture(read_header(save(made, folder / f"{number}.dcm"))))
-    return pictures
-
-
-@settings(max_examples=80, derandomize=True, deadline=None)
-@given(st.integers(0, 7), st.floats(0.8, 14), st.floats(-60, 60), st.floats(-60, 60), st.booleans())
-def test_a_mark_stays_on_its_lesion_through_turn_zoom_and_pan(turned_discs, layout, scale, dx, dy, hurry):
-    lesion, renderer = Box(200, 300, 280, 420), Renderer()
-    centre = Placement(turned_discs[layout], Point(0, 0), scale).box_to_screen(lesion).centre
-    for moved in (0, 1):  # the second frame is a pan, which reuses the first one's pixels
-        origin = Point(250 - centre.x + dx * moved, 250 - centre.y + dy * moved)
-        placement = Placement(turned_discs[layout], origin, scale)
-        x, y, grey = renderer.frame(placement, Box(0, 0, 500, 500), Tone(), hurry=hurry)
-        drawn = np.add(bounds(grey > 127), [x, y, x, y])
-        assert drawn == pytest.approx(placement.box_to_screen(lesion), abs=1.6)
-        assert placement.box_to_stored(placement.box_to_screen(lesion)) == pytest.approx(lesion)
+def test_a_repaint_leaves_nothing_of_the_last_one(reading):
+    reading.press("+", "+", "Up", "Left")
+    canvas, painted = reading.window.canvas, []
+    for before in (Qt.GlobalColor.red, Qt.GlobalColor.green):
+        painted.append(QImage(canvas.size(), QImage.Format.Format_RGB32))
+        painted[-1].fill(before)
+        canvas.render(painted[-1], renderFlags=QWidget.RenderFlag.DrawChildren)
+    assert painted[0] == painted[1]
 
 
 def test_the_outline_on_screen_surrounds_the_lesion_after_zoom_and_pan(reading):

@@ -1,8 +1,6 @@
-"""One monitor's panes."""
+"""One monitor's panes, and what the pointer and the keys do in them."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from functools import partial
 
 from PySide6.QtCore import QEvent, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -18,22 +16,19 @@ from PySide6.QtWidgets import QWidget
 
 from msvcl_app.display.hanging import Hanging
 from msvcl_app.display.layout import Pane, Screen
-from msvcl_app.display.placement import Placement, grown, holds, overlap
+from msvcl_app.display.placement import holds
 from msvcl_app.display.render import Renderer
-from msvcl_app.station import captions
 from msvcl_app.station.session import Session
 from msvcl_app.station.workstation import Workstation
-from msvcl_app.window import overlay
-from msvcl_app.window.callouts import draw_callouts
-from msvcl_app.window.drawing import draw_frame, pen, point, rect, stroke
-from msvcl_app.window.lettering import draw_text, line_px
+from msvcl_app.window.drawing import point
+from msvcl_app.window.lettering import line_px
 from msvcl_app.window.pointer import Gesture, Tool, Tools, grip
-from msvcl_app.window.theme import colour, font, px
-from msvcl_core.exam.geometry import Box, Point
+from msvcl_app.window.scene import Scene
+from msvcl_app.window.theme import px
+from msvcl_core.exam.geometry import Point
 
 SETTLE_MS = 120  # after this long without a move, pictures are averaged exactly
 WHEEL_NOTCH, NOTCH_ZOOM = 120, 1.2
-LOUPE_PX = 130
 
 
 class Canvas(QWidget):
@@ -73,78 +68,22 @@ class Canvas(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), Qt.GlobalColor.black)
             if session := self._station.session:
-                panes = self._panes(session)
-                rails = [self._paint_pane(painter, session, pane, place) for place, pane in enumerate(panes)]
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                overlay.draw_links(painter, session, self.index)
-                for pane, rail in zip(panes, rails, strict=True):
-                    self._paint_marks(painter, session, pane, rail)
-                self._paint_loupe(painter, session)
+                scene = Scene(painter, session, self._renderers, self._hurried and self.moving)
+                scene.paint(self.rect(), self.index, self._station.analysis.manifest, self._gesture)
+                at = self._hover if self._tools.tool is Tool.MAGNIFIER else None
+                if at and (pane := self._pane_at(session, at)):
+                    scene.paint_loupe(pane, at)
+            else:
+                painter.fillRect(self.rect(), Qt.GlobalColor.black)
         self.painted.emit()
-
-    def _paint_pane(self, painter: QPainter, session: Session, pane: Pane, place: int) -> Box:
-        """Returns the rail that its text leaves free."""
-        if placement := session.view.placement(pane):
-            self._paint_picture(painter, session, placement, pane.picture, self._renderers[place])
-        else:
-            painter.setFont(font())
-            painter.setPen(colour("warning" if session.view.problem(pane) else "quiet"))
-            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-            painter.drawText(rect(grown(pane.picture, -px(16))), flags, captions.gap_text(session, pane))
-        x0, y0, x1, y1 = pane.box
-        for edge in (Box(x1, y0, x1 + 1, y1), Box(x0, y1, x1, y1 + 1)):
-            painter.fillRect(rect(edge), colour("panel"))
-        active = pane is session.view.active and len(session.view.filled) > 1
-        notes = captions.notes(session, pane, self._station.analysis.manifest)
-        return draw_text(painter, pane, captions.caption(session, pane), notes, active)
-
-    def _paint_marks(self, painter: QPainter, session: Session, pane: Pane, rail: Box) -> None:
-        if placement := session.view.placement(pane):
-            gesture = self._gesture if self._gesture and self._gesture.pane == pane else None
-            painter.setClipRect(rect(pane.picture))
-            callouts = overlay.draw_marks(
-                painter, session, pane, placement, gesture.ruler if gesture else None
-            )
-            if gesture and gesture.box:
-                stroke(painter, pen("bright"), partial(painter.drawRect, rect(gesture.box)))
-            painter.setClipping(False)
-            draw_callouts(painter, callouts, pane, placement, rail)
-
-    def _paint_picture(
-        self, painter: QPainter, session: Session, placement: Placement, area: Box, renderer: Renderer
-    ) -> None:
-        ratio, image = self.devicePixelRatioF(), placement.picture.info
-        frame = renderer.frame(
-            placement.magnified(ratio),
-            Box(*(edge * ratio for edge in area)),
-            session.view.tone(image),
-            session.style.blend(image),
-            hurry=self._hurried and self.moving,
-        )
-        draw_frame(painter, frame, ratio)
-
-    def _paint_loupe(self, painter: QPainter, session: Session) -> None:
-        at = self._hover if self._tools.tool is Tool.MAGNIFIER else None
-        pane = self._pane_at(session, at) if at else None
-        if at and pane and (placement := session.view.placement(pane)):
-            area = overlap(grown(Box(*at, *at), px(LOUPE_PX)), pane.picture)
-            if area:
-                factor = max(2.0, session.view.full_resolution(pane) / placement.px_per_mm)
-                painter.fillRect(rect(area), Qt.GlobalColor.black)
-                self._paint_picture(
-                    painter, session, placement.magnified(factor, at), area, self._renderers["loupe"]
-                )
-                painter.setPen(pen("quiet"))
-                painter.drawRect(rect(area))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         session, editor, at = self._station.session, self._station.editor, point(event.position())
         if session and editor and (pane := self._pane_at(session, at)):
             session.view.activate(pane)
             self._gesture = gesture = Gesture(session, editor, self._tools, pane, at)
-            self._attempt(lambda: gesture.begin(event.button()))
+            self._station.events.attempt(lambda: gesture.begin(event.button()))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._hover = at = point(event.position())
@@ -158,7 +97,7 @@ class Canvas(QWidget):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         gesture, self._gesture = self._gesture, None
         if gesture:
-            self._attempt(lambda: gesture.end(event.button()))
+            self._station.events.attempt(lambda: gesture.end(event.button()))
             if event.button() is Qt.MouseButton.RightButton and not gesture.dragged:
                 self.menu_wanted.emit(event.globalPosition().toPoint())
         self.update()
@@ -228,11 +167,6 @@ class Canvas(QWidget):
         self._moving.stop()
         self.update()
 
-    def _panes(self, session: Session) -> list[Pane]:
-        return [pane for pane in session.view.panes if pane.screen == self.index]
-
     def _pane_at(self, session: Session, at: Point) -> Pane | None:
-        return next((pane for pane in self._panes(session) if pane.slot.image and holds(pane.box, at)), None)
-
-    def _attempt(self, action: Callable[[], None]) -> None:
-        self._station.events.attempt(action)
+        here = (pane for pane in session.view.filled if pane.screen == self.index)
+        return next((pane for pane in here if holds(pane.box, at)), None)

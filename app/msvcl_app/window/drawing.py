@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-import numpy as np
 from cv2.typing import MatLike
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QImage, QPainter, QPen
+from numpy.lib.stride_tricks import as_strided
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QImage, QPainter, QPen, QRegion
 
 from msvcl_app.display.picture import Picture
 from msvcl_app.display.placement import Placement
@@ -54,8 +54,11 @@ def edge_towards(box: Box, target: Point) -> QPointF:
 
 def draw_greys(painter: QPainter, x: int, y: int, grey: MatLike, device_ratio: float = 1.0) -> None:
     """Each grey becomes exactly one device pixel. `x` and `y` are device pixels too."""
-    grey = np.ascontiguousarray(grey)
-    image = QImage(grey.data, grey.shape[1], grey.shape[0], grey.strides[0], QImage.Format.Format_Grayscale8)
+    (height, width), row_bytes = grey.shape, grey.strides[0]
+    run = as_strided(
+        grey, [(height - 1) * row_bytes + width], [1]
+    )  # a slice of a wider picture needs no copy
+    image = QImage(run.data, width, height, row_bytes, QImage.Format.Format_Grayscale8)
     image.setDevicePixelRatio(device_ratio)
     painter.drawImage(QPointF(x / device_ratio, y / device_ratio), image)
 
@@ -63,6 +66,19 @@ def draw_greys(painter: QPainter, x: int, y: int, grey: MatLike, device_ratio: f
 def draw_frame(painter: QPainter, frame: Frame | None, device_ratio: float = 1.0) -> None:
     if frame:
         draw_greys(painter, *frame, device_ratio)
+
+
+def draw_frames_on_black(painter: QPainter, area: QRect, frames: list[Frame | None], ratio: float) -> None:
+    """Black goes only where no frame will: memory's speed is what limits a repaint."""
+    bare = QRegion(area)
+    for x, y, grey in filter(None, frames):
+        covered = QRectF(x / ratio, y / ratio, grey.shape[1] / ratio, grey.shape[0] / ratio)
+        bare -= QRegion(covered.toAlignedRect().adjusted(2, 2, -2, -2))
+    painter.setClipRegion(bare)
+    painter.fillRect(area, Qt.GlobalColor.black)
+    painter.setClipping(False)
+    for frame in frames:
+        draw_frame(painter, frame, ratio)
 
 
 def lesion_crop(picture: Picture, box: Box, side_px: int, outline: bool = False) -> QImage:
