@@ -28,6 +28,9 @@ class Stock:
             styled.setOpacity(0)
         self.widget.resize(size)
         self.widget.show()
+        QApplication.processEvents()
+        for box in self.boxes:
+            box.autoRange(padding=0)
         self.level = 0
 
     def window(self, way: int) -> None:
