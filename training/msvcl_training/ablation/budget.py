@@ -14,6 +14,7 @@ SHARED_WEIGHT = 4  # every cell gains from these stages, so they get this multip
 # Against a plain step, roughly. It enters the estimate only: these methods get as many steps as the others.
 STEP_COST = {"moco": 1.35, "byol": 1.35, "bigaug": 1.2, "dd": 1.15, "eisnet": 1.5}
 LEAST_TRAINING = 0.25  # of the time budget, however much of it the scoring needs
+DRAWS_PER_SEARCHED_IMAGE = 8
 
 
 def full_steps(preset: Preset, examples: Mapping[str, int]) -> dict[str, int]:
@@ -31,6 +32,15 @@ def steps_of(cell: Cell, steps: Mapping[str, int], preset: Preset) -> dict[str, 
     rate = 2 * pretrain.batch * pretrain.size_px**2 / (detector.batch * detector.crop_px**2)
     extra = round(steps["pretrain"] * rate) if cell.recipe.longer else 0
     return {**steps, "detector": steps["detector"] + extra}
+
+
+def searched_percent(steps: Mapping[str, int], preset: Preset, boxed_images: int) -> int:
+    """Of the patients, in whose images the detector looks for the mass network's false boxes.
+
+    In a short grid, searching them all would take longer than the training that draws on them.
+    """
+    images = steps["masses"] * preset.masses.batch / DRAWS_PER_SEARCHED_IMAGE
+    return min(math.ceil(100 * images / boxed_images), 100)
 
 
 class Estimate:
@@ -76,7 +86,8 @@ class Estimate:
         if not cell.all_tasks:
             return self._training("detector", steps, cell.recipe.rival) + scored
         tasks = sum(self._training(stage, steps, cell.recipe.rival) for stage in WITH_BACKBONE)
-        return tasks + self._training("matcher", steps) + scored + self.timing.image * self.images["boxed"]
+        searched = self.images["boxed"] * searched_percent(steps, self.preset, self.images["boxed"]) / 100
+        return tasks + self._training("matcher", steps) + scored + self.timing.image * searched
 
     def _training(self, stage: str, steps: Mapping[str, int], method: str | None = None) -> float:
         if stage not in steps:

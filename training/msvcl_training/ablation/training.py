@@ -4,7 +4,7 @@ import shutil
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import torch
@@ -13,7 +13,7 @@ from msvcl_core.analysis.device import fast_precision
 from msvcl_core.analysis.weights import Network, build_networks
 from msvcl_training.ablation import examples, records, scoring
 from msvcl_training.ablation.bench import LANDMARKS, Bench
-from msvcl_training.ablation.budget import steps_of
+from msvcl_training.ablation.budget import searched_percent, steps_of
 from msvcl_training.ablation.cells import Cell
 from msvcl_training.ablation.holdout import labelled_patients
 from msvcl_training.ablation.methods import WITH_BACKBONE
@@ -23,6 +23,7 @@ from msvcl_training.ablation.rivals.diversification import DomainDiversification
 from msvcl_training.ablation.rivals.eisnet import EISNet
 from msvcl_training.engine.task import Task
 from msvcl_training.evaluation.history import read_losses
+from msvcl_training.tasks.breasts import Candidate, mine_candidates
 from msvcl_training.tasks.stage import Finetuning
 
 RIVALS: dict[str, Callable[[Any], Task[Any]]] = {
@@ -41,9 +42,23 @@ class CellFinetuning(Finetuning):
             breasts = [breast for breast in breasts if breast.image.patient in patients]
         super().__init__(run, bench.source(cell.recipe.finetunes_on_styles), breasts)
         self.bench = bench
+        self.searched_percent = searched_percent(plan.steps, plan.preset, plan.images["boxed"])
         if rival := cell.recipe.rival:
             for stage in WITH_BACKBONE:
                 self.tasks[stage] = partial(lambda make: RIVALS[rival](make()), self.tasks[stage])
+
+    @cached_property
+    def _candidates(self) -> list[Candidate]:
+        samples = [breast.sample for breast in self.breasts]
+        patients = labelled_patients(samples, self.searched_percent, self.run.preset.seed)
+        searched = [one for one in self.breasts if one.sample.annotated and one.image.patient in patients]
+        others = set(self.breasts) - set(searched)
+        return mine_candidates(self.trained_detector(), searched, self.run.cache) + [
+            Candidate(breast, box, mass)
+            for breast in self.breasts
+            if breast in others
+            for box, mass in zip(breast.boxes_mm, breast.sample.masses, strict=True)
+        ]
 
     def _ready(
         self, stage: str, build: Callable[[], Network], precision: torch.dtype | None = None
