@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from msvcl_core.errors import UserError
+from msvcl_core.errors import UserError, require_format
 from msvcl_core.exam.findings import ModelId
 from msvcl_core.networks.settings import Architecture
 from msvcl_core.records import Record
@@ -13,6 +13,7 @@ from msvcl_core.records import Record
 FORMAT = 1
 MANIFEST_FILE = "model.json"
 CARD_FILE = "MODEL_CARD.md"
+ENOUGH_MASSES = 30  # to choose a threshold, to call a probability calibrated, or to compare two models
 
 
 class Calibration(Record):
@@ -65,11 +66,7 @@ def read_manifest(folder: Path) -> Manifest:
     file = folder / MANIFEST_FILE
     try:
         text = file.read_bytes()
-        found = _Versioned.model_validate_json(text).format
-        if found > FORMAT:
-            raise UserError(
-                f"{file} has format {found}, and this release reads up to {FORMAT}. Update MSVCL."
-            )
+        require_format(file, _Versioned.model_validate_json(text).format, FORMAT)
         return Manifest.model_validate_json(text)
     except OSError as error:
         raise UserError(f"{file} cannot be read ({error.strerror}). Choose a model's folder.") from error

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
@@ -39,9 +39,6 @@ class Networks:
         # Too small to gain from half precision.
         make_fast(self.landmarks, device, torch.float32)
         make_fast(self.matcher, device, torch.float32)
-
-
-NETWORK_NAMES = tuple(field.name for field in fields(Networks))
 
 
 def weights_file(name: str) -> str:

@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from msvcl_core.analysis.conclude import Observed, conclude
 from msvcl_core.analysis.linking import best_pairs, confirmation_inputs, link_inputs
-from msvcl_core.analysis.manifest import Calibration, OperatingPoint
+from msvcl_core.analysis.manifest import ENOUGH_MASSES, Calibration, OperatingPoint
 from msvcl_core.analysis.observe import observe
 from msvcl_core.analysis.weights import Networks
 from msvcl_core.exam.findings import ImageResult
@@ -23,7 +23,6 @@ from msvcl_training.evaluation.marks import assign, froc
 from msvcl_training.samples import LabelledMass, Sample
 
 PRIOR_STRENGTH = 4.0
-ENOUGH_MASSES = 30  # to choose a threshold, or to call a probability calibrated
 RATES = (0.25, 0.5, 1, 2, 4)  # of the operating points, as multiples of the default false-mark rate
 
 
