@@ -1,6 +1,5 @@
 """`msvcl`: the window, or a command. Qt, torch and pydicom are imported only by what needs them."""
 
-import multiprocessing
 import signal
 import sys
 from enum import StrEnum
@@ -9,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from msvcl_core.dicom.decoders import become_decoder_if_asked, warm_up
+from msvcl_core import program
+from msvcl_core.dicom.decoders import warm_up
 from msvcl_core.errors import UserError
 from msvcl_core.home import active_model
 
@@ -141,11 +141,7 @@ def serve(model: Model = None, device: Device = None) -> None:
 
 
 def main() -> None:
-    become_decoder_if_asked()
-    multiprocessing.freeze_support()
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):  # a file's name may not fit the terminal's encoding
-            stream.reconfigure(errors="replace")
+    program.begin()
     is_command = sys.argv[1:2] in (["analyze"], ["doctor"], ["serve"])
     try:
         (commands if is_command else window)(prog_name="msvcl")

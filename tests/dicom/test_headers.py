@@ -243,3 +243,10 @@ def test_the_fields_that_a_view_must_show_are_read(header):
 
 def test_a_film_that_was_scanned_later_keeps_its_studys_date(header):
     assert header(StudyDate="20090505", ContentDate="20240301").taken == datetime(2009, 5, 5)
+
+
+@pytest.mark.parametrize(("stated", "lossy"), [(None, True), ("00", False), ("01", True)])
+def test_jpeg_2000_that_may_be_lossy_is_marked_so_unless_the_file_denies_it(tmp_path, stated, lossy):
+    file = save(mammogram(LossyImageCompression=stated), tmp_path / "a.dcm", uid.JPEG2000Lossless)
+    file.write_bytes(file.read_bytes().replace(uid.JPEG2000Lossless.encode(), uid.JPEG2000.encode()))
+    assert read_header(file).lossy is lossy

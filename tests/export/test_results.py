@@ -162,6 +162,13 @@ def test_the_readers_decisions_are_told_apart(exam, export):
     ] == ["CONFIRMED"] * 3
 
 
+def test_what_the_reader_calls_a_lymph_node_leaves_without_the_models_rating_of_a_mass(exam, export):
+    statement = statement_for(exam, {"LCC": MARKS["LCC"]})
+    node = replace(statement.lesions[0], kind=Kind.NODE, verdict=Verdict.CONFIRMED)
+    assert "BI-RADS 4C" in " ".join(values(export(statement)["SR"], "111033"))
+    assert "BI-RADS" not in " ".join(values(export(replace(statement, lesions=(node,)))["SR"], "111033"))
+
+
 def test_a_correction_cites_what_it_replaces_and_a_repeat_is_the_same_object(exam, export):
     model_only = statement_for(exam)
     first, corrected = export(model_only)["SR"], export(reviewed(model_only))

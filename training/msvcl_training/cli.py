@@ -1,7 +1,5 @@
 """The `msvcl-train` command line. Heavy libraries load only once a command needs them."""
 
-import io
-import multiprocessing
 import shlex
 import sys
 from collections.abc import Callable
@@ -10,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from msvcl_core.dicom.decoders import become_decoder_if_asked
+from msvcl_core import program
 from msvcl_training.ablation.command import ablate, ablate_report
 from msvcl_training.comparison.command import compare
 from msvcl_training.data.command import DataArgument, check
@@ -111,10 +109,7 @@ app.command()(ablate_report)
 
 
 def main() -> None:
-    multiprocessing.freeze_support()
-    become_decoder_if_asked()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    program.begin()
     try:
         app()
     except Exception as error:

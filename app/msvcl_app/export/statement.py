@@ -80,7 +80,7 @@ class Statement:
             Verdict.CONFIRMED: f"{'Marked' if lesion.score is None else 'Confirmed'} by {reader}.",
             Verdict.REJECTED: f"Rejected by {reader}.",
         }[lesion.verdict]
-        rating = lesion.rating
+        rating = lesion.suggestion
         suggestion = (
             f" AI suggestion: BI-RADS {rating.birads}, {SUGGESTIONS[rating.birads]}." if rating else ""
         )

@@ -71,6 +71,11 @@ class Lesion:
     score: float | None = None  # the model's confidence in its best mark; None if the reader found it
     reviewed: Stamp | None = None
 
+    @property
+    def suggestion(self) -> Rating | None:
+        """The model rates masses only, so its rating lapses when the reader says that this is none."""
+        return self.rating if self.kind is Kind.MASS else None
+
     def mark_in(self, image: str) -> Mark | None:
         return next((mark for mark in self.marks if mark.image == image), None)
 

@@ -91,7 +91,7 @@ def mark_label(lesion: Lesion, mark: Mark, image: ImageInfo) -> list[str]:
 def category_text(lesion: Lesion) -> str:
     if lesion.category:
         return f"BI-RADS {lesion.category}"
-    return f"AI BI-RADS {lesion.rating.birads}" if lesion.rating and lesion.kind is Kind.MASS else ""
+    return f"AI BI-RADS {lesion.suggestion.birads}" if lesion.suggestion else ""
 
 
 def _analysis(session: Session, image: ImageInfo) -> list[Run]:

@@ -27,3 +27,4 @@ NOT_IMAGES = {
 }
 
 LOSSY_SYNTAXES = tuple(f"1.2.840.10008.1.2.4.{number}" for number in (50, 51, 81))
+LOSSY_UNLESS_DENIED = "1.2.840.10008.1.2.4.91"  # JPEG 2000 that may be either

@@ -80,15 +80,6 @@ def decompress(syntax: str, frame: bytes, options: dict[str, Any]) -> Any:
         return reply
 
 
-def become_decoder_if_asked() -> None:
-    """A packaged program calls this first, as it has no Python to start but itself."""
-    if sys.argv[1:] == [FROZEN_FLAG]:
-        from msvcl_core.dicom.codecs import serve
-
-        serve()
-        sys.exit()
-
-
 def _borrow() -> _Child:
     with suppress(IndexError):
         while (child := _idle.pop(0)).process.poll() is not None:

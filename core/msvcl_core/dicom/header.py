@@ -69,7 +69,7 @@ def describe(file: DicomFile, path: Path, zipped: tuple[Path, str] | None, file_
         series_number=int(elements.number(tags.SeriesNumber, 0)),
         instance_number=int(elements.number(tags.InstanceNumber, 0)),
         frames=frames,
-        lossy=elements.text(tags.LossyImageCompression) == "01" or file.syntax in classes.LOSSY_SYNTAXES,
+        lossy=_is_lossy(file),
         phantom=maker == PRODUCT and elements.text(tags.ManufacturerModelName) == PHANTOM_MODEL,
         sources=tuple(map(_source, elements.items(tags.SourceImageSequence))),
         sop_class=_shared(elements.text(tags.SOPClassUID)),
@@ -115,6 +115,12 @@ def _damage(file: DicomFile) -> str | None:
     except UnreadableImage as error:
         return str(error)
     return None
+
+
+def _is_lossy(file: DicomFile) -> bool:
+    stated = file.elements.text(tags.LossyImageCompression)
+    doubtful = file.syntax == classes.LOSSY_UNLESS_DENIED and stated != "00"
+    return stated == "01" or doubtful or file.syntax in classes.LOSSY_SYNTAXES
 
 
 def _identity(elements: Elements) -> Identity:

@@ -78,7 +78,7 @@ class Card(QFrame):
 
     def _ratings(self, in_detail: bool) -> list[QLabel]:
         lesion, commands = self.lesion, self._commands
-        rating = lesion.rating if lesion.kind is Kind.MASS else None
+        rating = lesion.suggestion
         lines = []
         if lesion.category:
             lines.append(label(f"BI-RADS {lesion.category}, {CATEGORIES[lesion.category]}", wrap=True))
