@@ -83,6 +83,9 @@ def test_a_killed_worker_costs_one_exam_and_the_next_one_analyses_rates_and_rest
     room.settle()
     assert (room.screen(room.pane("LCC")) != original).any()
     assert [request.method for request in asked] == ["restyle"] * 4
+    # The phantom is no vendor's, so its first image settles what the others are taken as.
+    (taken_as,) = {room.session.style.generated(image)[0].source for image in room.session.exam.images}
+    assert [request.arguments[0].vendor == taken_as for request in asked] == [False, True, True, True]
     assert room.session.result is result
 
 

@@ -165,6 +165,5 @@ class Analysis:
         def done(answers: list[Restyled]) -> None:
             session.style.keep(image, style, answers[0])
 
-        return Job(
-            [Request("restyle", (image, style))], done, lambda e: session.style.keep(image, style, str(e))
-        )
+        request = Request("restyle", (session.style.as_taken(image, style), style))
+        return Job([request], done, lambda e: session.style.keep(image, style, str(e)))

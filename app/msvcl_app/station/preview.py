@@ -1,5 +1,6 @@
 """The style preview of one exam. It starts at the original for each exam, and never touches a result."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from msvcl_app.display.render import Blend
@@ -16,6 +17,7 @@ class StylePreview:
         self.mix = 0.5
         self.holding_original = False
         self._generated: dict[tuple[Path, str], Restyled | str] = {}  # or why there is none
+        self._taken_as: dict[tuple[str, ...], str] = {}
 
     @property
     def synthetic(self) -> bool:
@@ -45,7 +47,13 @@ class StylePreview:
             if (image.path, style) not in self._generated
         ]
 
+    def as_taken(self, image: ImageInfo, style: str) -> ImageInfo:
+        """One unit has one look, so an exam's first image settles which known style all are taken as."""
+        return replace(image, vendor=self._taken_as.get(_alike(image, style), image.vendor))
+
     def keep(self, image: ImageInfo, style: str, generated: Restyled | str) -> None:
+        if isinstance(generated, Restyled):
+            self._taken_as.setdefault(_alike(image, style), generated.source)
         self._generated[image.path, style] = generated
         self._events.style.emit()
 
@@ -59,3 +67,7 @@ class StylePreview:
         ready = tuple(made for made in self.generated(image) if isinstance(made, Restyled))
         shown = self.synthetic and not self.holding_original and len(ready) == len(self.styles)
         return Blend(ready, self.alpha, self.mix) if shown else None
+
+
+def _alike(image: ImageInfo, style: str) -> tuple[str, ...]:
+    return image.patient, image.study, image.vendor, style
