@@ -9,8 +9,8 @@ from msvcl_core.exam.findings import DensityCategory
 from msvcl_core.exam.image import View
 from msvcl_training.data.loading import load_samples
 from msvcl_training.evaluation.estimators import Patients, interval
-from msvcl_training.evaluation.marks import Case
-from msvcl_training.evaluation.metrics import assign, figures, froc, score
+from msvcl_training.evaluation.marks import Case, assign, froc
+from msvcl_training.evaluation.metrics import figures, score
 from msvcl_training.samples import LabelledMass
 from scored_cases import mark, noisy_results, result, sample, square
 from shared_data import SHARED, needs_shared

@@ -13,7 +13,7 @@ from msvcl_core.analysis.manifest import Manifest
 from msvcl_core.exam.findings import ImageResult, Status
 from msvcl_training.data.loading import load_samples
 from msvcl_training.evaluation.gallery import worst_misses
-from msvcl_training.evaluation.history import read_losses, vendor_mixing
+from msvcl_training.evaluation.history import vendor_mixing
 from msvcl_training.evaluation.marks import Case
 from msvcl_training.evaluation.run import write_evaluation
 from msvcl_training.evaluation.tables import markdown_tables
@@ -39,9 +39,7 @@ def cases(tmp_path_factory):
 def run(cases, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     (folder / "losses").mkdir()
-    (folder / "losses/finetune.jsonl").write_text(
-        '{"step": 1, "box": 3}\n{"step": 2, "box": 9}\n{"step": 3, "bo\n{"step": 2, "box": 2}\n'
-    )
+    (folder / "losses/finetune.jsonl").write_text('{"step": 1, "box": 3}\n{"step": 2, "box": 2}\n')
     features, vendor = np.random.default_rng(0).normal(size=(60, 8)), np.array(["ge", ODD_VENDOR] * 30)
     np.savez(
         folder / "features.npz",
@@ -100,10 +98,6 @@ def test_a_missed_cancer_comes_first_with_its_box_in_true_proportions(cases):
     pixels = np.asarray(Image.open(BytesIO(worst_misses([alone])[0].jpeg)), dtype=int)
     rows, columns = np.nonzero(pixels[..., 2] - pixels[..., 0] > 120)
     assert np.ptp(rows) / np.ptp(columns) == pytest.approx(42.25 * 0.3 / (36 * 0.166), rel=0.06)
-
-
-def test_a_resumed_runs_later_losses_count(run):
-    assert read_losses(run) == {"finetune": {"box": {1: 3, 2: 2}}}
 
 
 def test_a_rare_vendor_that_lies_apart_is_not_hidden_by_a_common_one():

@@ -106,15 +106,6 @@ def test_nothing_that_identifies_leaves(room, tmp_path):
     assert not any(secret in tables for secret in ("7734", "TEST", "Number", "2024", "1960"))
 
 
-def test_a_label_that_runs_up_to_the_skin_is_blanked_whole(tmp_path):
-    values = breast("L")
-    values[194:206, 224:300:4] = 4095  # the nipple is at 220
-    save(view("LCC", values=values), tmp_path / "image.dcm")
-    write_picture(read_header(tmp_path / "image.dcm"), tmp_path / "image.png")
-    greys = np.array(Image.open(tmp_path / "image.png"))
-    assert greys[:, 222:].max() < greys[200, 210] / 4
-
-
 def test_a_patient_keeps_her_pseudonym_and_split_in_later_exports_and_unlabelled_folders(room, tmp_path):
     read(room, tmp_path / "exam", *REVIEWED)
     first, _ = room.export(tmp_path / "first")

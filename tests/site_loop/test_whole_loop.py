@@ -9,7 +9,8 @@ from dicom_files import save
 from msvcl_app.demo.anatomy import MASS_RADIUS_MM, MASS_SIDE, draw_view, mass_centre_mm
 from msvcl_app.reading.values import Kind
 from msvcl_app.site.dialogs.models import ModelsDialog
-from msvcl_app.site.pseudonyms import Pseudonyms, site_folder
+from msvcl_app.site.folders import site_folder
+from msvcl_app.site.pseudonyms import Pseudonyms
 from msvcl_app.site.runs import latest_run
 from msvcl_core.analysis.manifest import read_manifest
 from msvcl_core.exam.geometry import Box
@@ -61,6 +62,11 @@ def test_the_whole_loop(rooms, tmp_path):
     images, masses = room.export(tmp_path / "export")
     assert (len(masses), {row["annotated"] for row in images}) == (4, {"yes"})
 
+    acceptance = room.show("Acceptance test")
+    assert not room.choose(acceptance, "Test", "")
+    room.wait(lambda: acceptance.comparison.isVisible() or "early" in acceptance.state.text())
+    assert rows(acceptance.comparison.figures)[0][0] == "All cases (patients: 2, images: 4, masses: 4)"
+
     (site_folder() / "preset.toml").write_text(BRIEF, encoding="utf-8")
     training = room.show("Training")
     assert rows(training.census)[0] == ["To train on", "1", "1", "2", "2", "0", "0"]
@@ -75,14 +81,14 @@ def test_the_whole_loop(rooms, tmp_path):
     assert latest_run().training.running
     room.open(write_breast(tmp_path / "unread", 9, 3))  # reading goes on
     assert room.session.result.model.version == starter
-    room.wait(lambda: not latest_run().busy)
+    room.wait(lambda: not latest_run().phase.busy)
     training.refresh()
     assert "is ready" in training.state.text(), training.log.toPlainText()
     assert training.curve.stage.losses
     assert active_model() == STARTER_MODEL
 
     room.click("Compare with the active model", training)
-    room.wait(lambda: not latest_run().busy)
+    room.wait(lambda: not latest_run().phase.busy)
     training.refresh()
     assert training.comparison.verdict.text() == "Too few cases to tell", training.log.toPlainText()
     assert rows(training.comparison.figures)[0][0] == "All cases (patients: 1, images: 2, masses: 2)"

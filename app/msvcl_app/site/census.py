@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from msvcl_app.site.labels import Labelled
 from msvcl_app.site.pseudonyms import Pseudonyms
+from msvcl_core.analysis.manifest import ENOUGH_MASSES
 
-# Mass outlines that each split needs, and what follows from having fewer. Training and compare set these.
+# Mass outlines that each split needs, and what follows from having fewer.
 _NEEDS = {
     "train": (1, "the detector stays as it is"),
-    "val": (30, "the threshold stays as it is"),
-    "test": (30, "a comparison gives no verdict"),
+    "val": (ENOUGH_MASSES, "the threshold stays as it is"),
+    "test": (ENOUGH_MASSES, "a comparison gives no verdict"),
 }
 COLUMNS = {
     "Cases": 200,

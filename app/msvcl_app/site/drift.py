@@ -6,9 +6,14 @@ from collections.abc import Iterable
 from msvcl_app.reading.values import Kind, Verdict
 from msvcl_app.site.finished import Finished
 from msvcl_app.site.labels import unreviewed
+from msvcl_core.exam.image import ImageInfo
 
 COUNTS = ("Exams", "Accepted", "Rejected", "Added", "Unreviewed")
 RATES = {"Rejected per exam": "Rejected", "Added per exam": "Added"}
+
+
+def scanner_of(image: ImageInfo) -> str:
+    return image.identity.unit or image.vendor or "unknown"
 
 
 def drift(readings: Iterable[Finished]) -> list[list[str]]:
@@ -19,7 +24,7 @@ def drift(readings: Iterable[Finished]) -> list[list[str]]:
         if signature.marks_seen and signature.model and not image.phantom:
             month = f"{one.exam.taken or signature.stamp.time:%Y-%m}"
             model = f"{signature.model.name} {signature.model.version}"
-            tally = tallies[image.identity.unit or image.vendor or "unknown", month, model]
+            tally = tallies[scanner_of(image), month, model]
             tally.update(Exams=1, Unreviewed=len(unreviewed(one)))
             for lesion in signature.lesions:
                 if lesion.score is not None:

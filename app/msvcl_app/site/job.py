@@ -10,6 +10,7 @@ from threading import Thread
 import psutil
 
 from msvcl_app.durable import Stored, make_folder
+from msvcl_core.comparison import COMPARISON_FILE, Comparison, read_comparison
 
 SAME_START_SECONDS = 2  # the system's record of a start can shift as its clock is adjusted
 
@@ -37,7 +38,7 @@ class Job:
         text = self._log.read_text("utf-8", errors="replace") if self._log.exists() else ""
         return [line for line in text.splitlines() if line.strip()]
 
-    def start(self, *arguments: str | Path) -> None:
+    def start(self, *arguments: str | Path, device: str | None) -> None:
         make_folder(self._log.parent)
         frozen = getattr(sys, "frozen", False)
         python = Path(sys.executable)
@@ -47,7 +48,7 @@ class Job:
             flags = subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS
         with self._log.open("wb") as log:
             child = subprocess.Popen(
-                [*program, *arguments],
+                [*program, *arguments, *(("--device", device) if device else ())],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -79,3 +80,22 @@ class Job:
             if record.pid and (process := psutil.Process(record.pid)).status() != psutil.STATUS_ZOMBIE:
                 return process if abs(process.create_time() - record.started) < SAME_START_SECONDS else None
         return None
+
+
+class ComparingJob(Job):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder, "comparing")
+        self._folder = folder
+
+    @property
+    def result(self) -> Comparison | None:
+        return read_comparison(self._folder)
+
+    @property
+    def failed(self) -> bool:
+        ended = bool(self.said) and not (self.running or self.stopped)
+        return ended and not (self._folder / COMPARISON_FILE).exists()
+
+    def compare(self, *arguments: str | Path, device: str | None) -> None:
+        (self._folder / COMPARISON_FILE).unlink(missing_ok=True)
+        self.start("compare", *arguments, "--out", self._folder, device=device)

@@ -12,6 +12,7 @@ _ENTRIES = {
     "&Export readings…": "export",
     "&Training…": "training",
     "&Models…": "models",
+    "&Acceptance test…": "acceptance",
     "&Drift…": "drift",
 }
 
@@ -24,7 +25,7 @@ def add_site_menu(window: MainWindow) -> None:
 
 
 def _show(window: MainWindow, name: str) -> None:
-    from msvcl_app.site.dialogs import drift, export, models, outcomes, training
+    from msvcl_app.site.dialogs import acceptance, drift, export, models, outcomes, training
 
     if name == "outcomes":
         outcomes.OutcomesDialog(window).open()  # modal, so that the exam behind it cannot change
@@ -34,6 +35,7 @@ def _show(window: MainWindow, name: str) -> None:
         "export": export.ExportDialog,
         "training": training.TrainingDialog,
         "models": models.ModelsDialog,
+        "acceptance": acceptance.AcceptanceDialog,
         "drift": drift.DriftDialog,
     }[name]
     shown = (each for each in window.findChildren(QDialog) if type(each) is kind and each.isVisible())

@@ -9,7 +9,7 @@ from filelock import FileLock
 from msvcl_app.durable import Stored, make_folder
 from msvcl_app.reading.values import Lesion, Mark
 from msvcl_app.site.finished import Finished
-from msvcl_app.site.pseudonyms import site_folder
+from msvcl_app.site.folders import site_folder
 from msvcl_app.store.database import ExamKey, key_text
 from msvcl_core.errors import UserError
 from msvcl_core.exam.image import Side

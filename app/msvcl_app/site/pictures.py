@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from msvcl_app.durable import write_durably
+from msvcl_app.site.lettering import WHITE, find_lettering
 from msvcl_core.dicom.elements import looks_like_dicom, read_dicom
 from msvcl_core.errors import UnsuitableImage
 from msvcl_core.exam.geometry import Box
@@ -16,7 +17,6 @@ from msvcl_core.imaging.prepare import SKIN_MARGIN_MM
 from msvcl_core.pixels import read_pixels
 
 BURNED_IN_ANNOTATION = 0x00280301
-WHITE = 65535
 LETTER_GREY = 0.15  # above air, as a share of the tissue's range
 LETTER_GAP_MM = 3
 NIPPLE_MM = 12
@@ -38,6 +38,9 @@ def write_picture(image: ImageInfo, file: Path) -> None:
         raise UnsuitableImage(f"Not a mammogram of a whole breast: {reason}.")
     kept = _kept(small, breast)
     outside = cv2.resize(kept.astype(np.uint8), (columns, rows), interpolation=cv2.INTER_NEAREST_EXACT) == 0
+    letters = find_lettering(greys, min(spacing.row_mm, spacing.col_mm))
+    if not all(outside[top:bottom, left:right].all() for left, top, right, bottom in letters):
+        raise UnsuitableImage("What looks like text lies on the breast, or too close to be blanked.")
     greys[outside] = round(breast.air * WHITE)
     write_durably(file, cv2.imencode(".png", greys)[1].tobytes())
 

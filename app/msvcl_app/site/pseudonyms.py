@@ -2,20 +2,15 @@
 
 import hmac
 import secrets
-from pathlib import Path
 
 from filelock import FileLock
 
 from msvcl_app.durable import Stored, make_folder
+from msvcl_app.site.folders import site_folder
 from msvcl_core.exam.image import ImageInfo
-from msvcl_core.home import home
 
 VAL_SHARE, TEST_SHARE = 0.15, 0.2
 LETTERS = "bcdfghjklmnpqrst"  # for hexadecimal digits, which a spreadsheet could take for a number
-
-
-def site_folder() -> Path:
-    return home() / "site"
 
 
 class _Secret(Stored):

@@ -4,14 +4,14 @@ import json
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 
 from msvcl_app.durable import Stored
 from msvcl_app.site.data_set import Exported, export, site_labels, with_unlabelled
-from msvcl_app.site.job import Job
-from msvcl_app.site.pseudonyms import site_folder
+from msvcl_app.site.folders import pictures_folder, site_folder
+from msvcl_app.site.job import ComparingJob, Job
 from msvcl_core.analysis.manifest import MANIFEST_FILE
-from msvcl_core.comparison import COMPARISON_FILE
 from msvcl_core.errors import UserError
 from msvcl_core.tables.images import IMAGE_TABLE
 
@@ -22,6 +22,27 @@ class _Order(Stored):
     parent: Path = Path()
     minutes: int = 0
     device: str | None = None
+
+
+class Phase(Enum):
+    TRAINING = "Preparing the images"
+    STOPPED = "Stopped"
+    FAILED = "The run ended early. Its last words are below."
+    READY = "The new model is ready. It is not used until you activate it."
+    COMPARING = "Comparing the models on the held-out cases"
+    COMPARISON_FAILED = "The comparison ended early. Its last words are below."
+
+    @property
+    def busy(self) -> bool:
+        return self in (Phase.TRAINING, Phase.COMPARING)
+
+    @property
+    def unfinished(self) -> bool:
+        return self in (Phase.STOPPED, Phase.FAILED)
+
+    @property
+    def has_model(self) -> bool:
+        return self in (Phase.READY, Phase.COMPARISON_FAILED)
 
 
 @dataclass(frozen=True)
@@ -39,20 +60,17 @@ class SiteRun:
     def __init__(self, folder: Path) -> None:
         self.folder, self._out = folder, folder / "run"
         self.model, self._data = self._out / "model", folder / "data" / IMAGE_TABLE
-        self.training, self.comparing = Job(folder, "training"), Job(folder, "comparing")
+        self.training, self.comparing = Job(folder, "training"), ComparingJob(folder)
 
     @property
-    def busy(self) -> bool:
-        return self.training.running or self.comparing.running
-
-    @property
-    def trained(self) -> bool:
-        return (self.model / MANIFEST_FILE).exists() and not self.training.running
-
-    @property
-    def comparison_failed(self) -> bool:
-        ended = bool(self.comparing.said) and not self.comparing.running
-        return ended and not (self.folder / COMPARISON_FILE).exists()
+    def phase(self) -> Phase:
+        if self.training.running:
+            return Phase.TRAINING
+        if self.comparing.running:
+            return Phase.COMPARING
+        if (self.model / MANIFEST_FILE).exists():
+            return Phase.COMPARISON_FAILED if self.comparing.failed else Phase.READY
+        return Phase.STOPPED if self.training.stopped else Phase.FAILED
 
     def stages(self) -> list[Stage]:
         """Those that have begun, in order."""
@@ -61,21 +79,17 @@ class SiteRun:
 
     def train(self) -> None:
         """Starts it, or resumes it."""
+        require_idle()
         order, own = self._order(), site_folder() / "preset.toml"
-        self._start(
-            self.training,
+        self.training.start(
             *("run", self._data, "--out", self._out, "--from", order.parent),
-            *("--preset", own.absolute() if own.exists() else "site", "--minutes", str(order.minutes)),
+            *("--preset", own if own.exists() else "site", "--minutes", str(order.minutes)),
+            device=order.device,
         )
 
     def compare(self, old: Path) -> None:
-        (self.folder / COMPARISON_FILE).unlink(missing_ok=True)
-        self._start(self.comparing, "compare", old.absolute(), self.model, self._data, "--out", self.folder)
-
-    def _start(self, job: Job, *arguments: str | Path) -> None:
         require_idle()
-        device = self._order().device
-        job.start(*arguments, *(("--device", device) if device else ()))
+        self.comparing.compare(old.absolute(), self.model, self._data, device=self._order().device)
 
     def _order(self) -> _Order:
         return _Order.load(self.folder / _ORDER_FILE)
@@ -85,13 +99,18 @@ class SiteRun:
         return [(line.pop("step"), sum(line.values())) for line in lines]
 
 
+def all_runs() -> list[SiteRun]:
+    """The latest comes first."""
+    orders = sorted((site_folder() / "runs").glob(f"*/{_ORDER_FILE}"), reverse=True)
+    return [SiteRun(order.parent) for order in orders]
+
+
 def latest_run() -> SiteRun | None:
-    orders = sorted((site_folder().absolute() / "runs").glob(f"*/{_ORDER_FILE}"))
-    return SiteRun(orders[-1].parent) if orders else None
+    return next(iter(all_runs()), None)
 
 
 def require_idle() -> None:
-    if (run := latest_run()) and run.busy:
+    if (run := latest_run()) and run.phase.busy:
         raise UserError("A run is still working. Wait for it, or stop it.")
 
 
@@ -104,10 +123,10 @@ def new_run(
 ) -> Exported:
     """Starts a run on its own copy of the labels, so that it can resume whatever is read meanwhile."""
     require_idle()
-    before, site = latest_run(), site_folder().absolute()
-    folder = site / "runs" / f"{int(before.folder.name) + 1 if before else 1:05}"
+    before = latest_run()
+    folder = site_folder() / "runs" / f"{int(before.folder.name) + 1 if before else 1:05}"
     exported = export(
-        with_unlabelled(site_labels(), unlabelled), folder / "data", site / "pictures", progress
+        with_unlabelled(site_labels(), unlabelled), folder / "data", pictures_folder(), progress
     )
     _Order(parent=parent.absolute(), minutes=minutes, device=device).save(folder / _ORDER_FILE)
     SiteRun(folder).train()

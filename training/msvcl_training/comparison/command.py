@@ -27,18 +27,19 @@ def compare(
     """Compare two models on held-out cases. With one model, test it for acceptance."""
     from msvcl_core.analysis.manifest import MANIFEST_FILE, read_manifest
     from msvcl_core.comparison import COMPARISON_FILE
-    from msvcl_training.comparison.run import analysed, compared, read_unaided
+    from msvcl_training.comparison.run import compared, read_unaided
     from msvcl_training.data.files import sort_files
     from msvcl_training.data.loading import read_data
     from msvcl_training.engine import atomic
+    from msvcl_training.evaluation.run import analysed
 
     count = 2 if len(paths) > 1 and any(paths[1].glob("*.safetensors")) else 1
     models, data = paths[:count], paths[count:]
     manifests = [read_manifest(model) for model in models]
     if not data:
         raise UserError("Name the data after the models: msvcl-train compare OLD NEW DATA.")
-    if runs := [path for path in data if (path / "model" / MANIFEST_FILE).exists() and path == paths[1]]:
-        raise UserError(f"{runs[0]} is a run's folder. Give its model, {runs[0] / 'model'}.")
+    if (paths[1] / "model" / MANIFEST_FILE).exists():
+        raise UserError(f"{paths[1]} is a run's folder. Give its model, {paths[1] / 'model'}.")
     found = read_data(data).checked()
     samples = [one for one in (*found.samples, *found.refused) if split in (Part.ALL, one.split.value)]
     unaided = read_unaided(sort_files(data, found.problems).tables.values())

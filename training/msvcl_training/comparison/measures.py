@@ -11,21 +11,27 @@ from msvcl_training.evaluation.marks import Case
 from msvcl_training.evaluation.metrics import figures, shown_sensitivity
 from msvcl_training.samples import Sample
 
-FOUND, FALSE_MARKS = "Masses found", "False marks per image"
+FOUND, CANCERS, FALSE_MARKS = "Masses found", "Cancers found", "False marks per image"
+RATING, DENSITY = "BI-RADS group, correct", "Dense or not, correct"
 _AT_ONCE = 25
 Cases = Sequence[Case]
 
 
 def groups(by_model: Sequence[Cases], unaided: Collection[Path]) -> list[Group]:
-    """All cases come first. Accepted marks favour the model that made them, and the other groups less so."""
+    """All cases, then those that favour no model's own marks, then each vendor if there are several."""
 
     def those(chosen: Callable[[Sample], bool]) -> list[Cases]:
         return [[case for case in cases if chosen(case.sample)] for cases in by_model]
 
+    def of_vendor(vendor: str) -> Group:
+        return _whole_images(f"Vendor {vendor}", those(lambda sample: sample.image.vendor == vendor))
+
+    vendors = sorted({case.sample.image.vendor for case in by_model[0]})
     return [
         _whole_images("All cases", by_model),
         _verified(those(lambda sample: any(mass.malignant is not None for mass in sample.masses))),
         _whole_images("Read without marks", those(lambda sample: sample.image.path in unaided)),
+        *map(of_vendor, vendors if len(vendors) > 1 else ()),
     ]
 
 
@@ -58,7 +64,8 @@ def _whole_images(name: str, by_model: Sequence[Cases]) -> Group:
         FOUND: found,
         FALSE_MARKS: named("detection", "shown_false_per_image"),
         "Found at 0.5 false marks": named("detection", "sensitivity@0.5"),
-        "Dense or not, correct": named("density", "accuracy_dense"),
+        RATING: named("birads", "accuracy_3_groups"),
+        DENSITY: named("density", "accuracy_dense"),
     }
     masses = sum(len(case.sample.masses) for case in by_model[0])
     return _group(name, by_model[0], masses, patients, measures)
@@ -70,9 +77,7 @@ def _verified(by_model: Sequence[Cases]) -> Group:
         FOUND: [
             shown_sensitivity(cases, patients, lambda c, m: m.malignant is not None) for cases in by_model
         ],
-        "Cancers found": [
-            shown_sensitivity(cases, patients, lambda c, m: bool(m.malignant)) for cases in by_model
-        ],
+        CANCERS: [shown_sensitivity(cases, patients, lambda c, m: bool(m.malignant)) for cases in by_model],
     }
     masses = sum(mass.malignant is not None for case in by_model[0] for mass in case.sample.masses)
     return _group("Verified by pathology or follow-up", by_model[0], masses, patients, measures)

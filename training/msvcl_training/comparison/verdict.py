@@ -1,48 +1,56 @@
 """From intervals to a plain answer and its reason."""
 
 from collections.abc import Sequence
+from itertools import product
 
-from msvcl_core.analysis.manifest import Manifest
+from msvcl_core.analysis.manifest import ENOUGH_MASSES, Manifest
 from msvcl_core.comparison import Group, LoneFind
-from msvcl_training.comparison.measures import FALSE_MARKS, FOUND
+from msvcl_training.comparison.measures import CANCERS, DENSITY, FALSE_MARKS, FOUND, RATING
 
-ENOUGH_MASSES, ENOUGH_PATIENTS = 30, 15  # with fewer, a bootstrap interval is too narrow to trust
+ENOUGH_PATIENTS = 15  # with fewer, a bootstrap interval is too narrow to trust
 TOLERATED_LOSS = 0.02  # of sensitivity, in exchange for fewer false marks
 ACCEPTANCE_MARGIN = 0.10  # below the sensitivity that the model had on its own validation cases
 ACCEPTED_FALSE_MARKS = 2  # times its own rate
-TOO_FEW = "Too few cases to tell"
+BETTER, WORSE, TRADE_OFF = "The new model is better", "The new model is worse", "A trade-off"
+ALIKE, TOO_FEW = "No clear difference", "Too few cases to tell"
+FAILS, PASSES = "The model fails on these cases", "The model passes on these cases"
 
 Verdict = tuple[str, str]
 
 
 def between(groups: Sequence[Group], finds: Sequence[LoneFind]) -> Verdict:
-    verdict, reason = _between(groups)
+    verdict, reason = _by_detection(groups)
+    for name, what in ((RATING, "BI-RADS"), (DENSITY, "density")):
+        if _clearly_lower(groups[0], name):
+            verdict = {BETTER: TRADE_OFF, ALIKE: WORSE}.get(verdict, verdict)
+            reason += f" Its {what} is less often right."
     if lost := sum(bool(find.malignant) and not find.by_new for find in finds):
         reason += f" Proven cancers that only the old model marks: {lost}."
     return verdict, reason
 
 
-def _between(groups: Sequence[Group]) -> Verdict:
-    for group in groups:
-        if _enough(group) and (change := _interval(group, FOUND)) and change[1] < 0:
-            return "The new model is worse", f"It finds fewer masses in: {group.name.lower()}."
+def _by_detection(groups: Sequence[Group]) -> Verdict:
+    for group, (name, what) in product(groups, ((FOUND, "masses"), (CANCERS, "cancers"))):
+        if _clearly_lower(group, name):
+            return WORSE, f"It finds fewer {what} in: {group.name.lower()}."
     found, false = _interval(groups[0], FOUND), _interval(groups[0], FALSE_MARKS)
     if not (_enough(groups[0]) and found and false):
         return _too_few(groups[0])
     if false[0] > 0 and found[0] > 0:
-        return "A trade-off", "The new model finds more masses, and makes more false marks."
+        return TRADE_OFF, "The new model finds more masses, and makes more false marks."
     if false[0] > 0:
-        return "The new model is worse", "It makes more false marks, and does not clearly find more masses."
+        return WORSE, "It makes more false marks, and does not clearly find more masses."
     if found[0] > 0:
-        return "The new model is better", "It finds more masses, without clearly more false marks."
+        return BETTER, "It finds more masses, without clearly more false marks."
     if false[1] < 0 and found[0] >= -TOLERATED_LOSS:
-        return "The new model is better", "It makes fewer false marks, and finds as many masses."
+        return BETTER, "It makes fewer false marks, and finds as many masses."
     if false[1] < 0:
-        return "A trade-off", "The new model makes fewer false marks, but it may find fewer masses."
-    return "No clear difference", "The intervals of both changes include zero."
+        return TRADE_OFF, "The new model makes fewer false marks, but it may find fewer masses."
+    return ALIKE, "The intervals for masses found and for false marks both include zero."
 
 
-def acceptance(group: Group, model: Manifest) -> Verdict:
+def acceptance(groups: Sequence[Group], model: Manifest) -> Verdict:
+    group = groups[0]
     found, false = _interval(group, FOUND), _interval(group, FALSE_MARKS)
     if not (_enough(group) and found and false):
         return _too_few(group)
@@ -52,10 +60,18 @@ def acceptance(group: Group, model: Manifest) -> Verdict:
     least, most = own.sensitivity - ACCEPTANCE_MARGIN, own.false_per_image * ACCEPTED_FALSE_MARKS
     bar = f"The bar is {least:.0%} of masses found, with at most {most:.2f} false marks per image."
     if found[1] < least or false[0] > most:
-        return "The model fails on these cases", bar
+        return FAILS, bar
+    for part in groups[1:]:
+        if _enough(part) and (ends := _interval(part, FOUND)) and ends[1] < least:
+            return FAILS, f"{bar} It finds fewer in: {part.name.lower()}."
     if found[0] >= least and false[1] <= most:
-        return "The model passes on these cases", bar
+        return PASSES, bar
     return TOO_FEW, f"{bar} An interval lies on both sides of it."
+
+
+def _clearly_lower(group: Group, name: str) -> bool:
+    change = _interval(group, name)
+    return _enough(group) and change is not None and change[1] < 0
 
 
 def _enough(group: Group) -> bool:

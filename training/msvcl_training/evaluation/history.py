@@ -15,14 +15,10 @@ NEIGHBOURS = 10
 
 
 def read_losses(run: Path) -> dict[str, dict[str, dict[int, float]]]:
-    """By stage, name and step. Where a resumed run repeated steps, the later value counts."""
+    """By stage, name and step."""
     stages: dict[str, dict[str, dict[int, float]]] = {}
     for file in sorted((run / LOSSES_FOLDER).glob("*.jsonl"), key=lambda file: file.stat().st_mtime):
-        for line in file.read_text(encoding="utf-8").splitlines():
-            try:
-                logged = json.loads(line)
-            except json.JSONDecodeError:  # cut off by a kill
-                continue
+        for logged in map(json.loads, file.read_text(encoding="utf-8").splitlines()):
             step = logged.pop("step")
             for name, value in logged.items():
                 stages.setdefault(file.stem, {}).setdefault(name, {})[step] = value

@@ -6,10 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 from msvcl_core.exam.findings import DensityCategory, ImageResult
 from msvcl_training.evaluation.estimators import Figure, Patients, ratio
-from msvcl_training.evaluation.marks import HIT_IOU, Case, assign, froc
+from msvcl_training.evaluation.marks import HIT_IOU, Case, assign
 from msvcl_training.samples import LabelledMass, Sample, view_pairs
-
-__all__ = ["Scores", "assign", "froc", "score"]
 
 Figures: TypeAlias = dict[str, Figure | int]  # an int is a count, which has no interval
 Scores: TypeAlias = dict[str, dict[str, float | None]]

@@ -4,12 +4,11 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import track
-
-from msvcl_core.analysis.manifest import Manifest
+from msvcl_core.analysis.manifest import Manifest, read_manifest
 from msvcl_core.errors import UserError
 from msvcl_core.exam.grouping import group_exams
+from msvcl_training.engine import atomic
+from msvcl_training.engine.progress import tracked
 from msvcl_training.evaluation.history import read_features, vendor_mixing
 from msvcl_training.evaluation.marks import Case
 from msvcl_training.evaluation.record import Json, build_record
@@ -28,46 +27,35 @@ def evaluate_model(
 
     `run` is a training run's folder, whose losses and features join the report.
     """
-    from msvcl_core.analysis.analyser import Analyser
-
-    labelled = {sample.image.path: sample for sample in samples if sample.labelled}
-    if not labelled:
+    if not any(sample.labelled for sample in samples):
         raise UserError(
             "No image has labels to evaluate against. Add boxes, annotated or density to the table."
         )
-    _make_folder(out)
-    analyser = Analyser.open(model, device)
+    try:
+        out.mkdir(parents=True, exist_ok=True)  # before the slow part
+    except OSError as error:
+        raise atomic.cannot_write(out, error) from error
+    cases = [case for case in analysed(samples, model, device) if case.sample.labelled]
+    return write_evaluation(cases, read_manifest(model), out, run)
+
+
+def analysed(samples: Sequence[Sample], model: Path, device: str | None) -> list[Case]:
+    """A case for each sample with any label."""
+    from msvcl_core.analysis.analyser import Analyser
+
+    wanted = {sample.image.path: sample for sample in samples if sample.labelled or sample.masses}
     # Unlabelled views stay in their exam, since a reader's result depends on them too.
     exams = [exam.images for exam in group_exams(sample.image for sample in samples)]
-    exams = [images for images in exams if any(image.path in labelled for image in images)]
-    analysed = analyser.analyse_all(exams, min_score=WEAKEST_SCORE)
-    progress = track(analysed, "Evaluating", len(exams), console=Console(stderr=True), transient=True)
-    results = {image.path: image for exam in progress for image in exam.images}
-    cases = [Case(sample, results[path]) for path, sample in labelled.items()]
-    return write_evaluation(cases, analyser.manifest, out, run)
+    exams = [images for images in exams if any(image.path in wanted for image in images)]
+    results = tracked(Analyser.open(model, device).analyse_all(exams, WEAKEST_SCORE), "Analysing", len(exams))
+    by_path = {image.path: image for exam in results for image in exam.images}
+    return [Case(sample, by_path[path]) for path, sample in wanted.items()]
 
 
 def write_evaluation(cases: Sequence[Case], manifest: Manifest, out: Path, run: Path | None = None) -> Json:
     record = build_record(cases, manifest)
     if features := read_features(run) if run else None:
         record["vendor_mixing"] = {at: vendor_mixing(f, features.vendor) for at, f in features.at.items()}
-    _make_folder(out)
-    _write(out / RECORD_FILE, json.dumps(record, indent=1))
-    _write(out / REPORT_FILE, render_report(record, cases, run, features))
+    atomic.write(out / RECORD_FILE, json.dumps(record, indent=1).encode())
+    atomic.write(out / REPORT_FILE, render_report(record, cases, run, features).encode(errors="replace"))
     return record
-
-
-def _make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise UserError(f"{folder} cannot be created ({error.strerror}). Choose another folder.") from error
-
-
-def _write(file: Path, text: str) -> None:
-    try:
-        file.write_text(text, encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise UserError(
-            f"{file} cannot be written ({error.strerror}). Free space, or choose another folder."
-        ) from error

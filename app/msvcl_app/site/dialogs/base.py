@@ -15,7 +15,7 @@ from msvcl_app.window.parts import button, label, show_text
 from msvcl_core.errors import UserError
 
 T = TypeVar("T")
-POLL_MS = 100
+POLL_MS, JOB_POLL_MS = 100, 500
 
 
 class SiteDialog(Dialog):
@@ -63,6 +63,12 @@ class SiteDialog(Dialog):
         thread.shutdown(wait=False)
         show_text(self.note, text)
         self._timer.start()
+
+    def keep_refreshing(self) -> None:
+        """For a window that shows another process."""
+        poll = QTimer(self, interval=JOB_POLL_MS)
+        poll.timeout.connect(lambda: self.station.events.attempt(self.refresh))
+        poll.start()
 
     def count_images(self, count: int) -> None:
         """Called by the work. Closing the window ends it."""

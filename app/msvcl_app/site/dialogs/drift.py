@@ -1,11 +1,10 @@
 """Accepted, rejected and added findings, by scanner and month."""
 
-from msvcl_app.pacs.dialogs.parts import table
 from msvcl_app.site.dialogs.base import SiteDialog, show_rows
 from msvcl_app.site.drift import COUNTS, RATES, drift
 from msvcl_app.site.finished import finished_readings
 from msvcl_app.window.main import MainWindow
-from msvcl_app.window.parts import label, show_text
+from msvcl_app.window.parts import label, show_text, table
 from msvcl_app.window.theme import px
 
 _HELP = (

@@ -37,8 +37,8 @@ class ExportDialog(FileJobDialog):
     def __init__(self, window: MainWindow) -> None:
         text = (
             "Every signed reading becomes part of a data set, under pseudonyms. Headers stay here, and all "
-            "that lies outside the breast is blanked. Text on or right beside the breast can remain: "
-            "look through the pictures before they leave the site."
+            "that lies outside the breast is blanked. An image with text on the breast is left out. "
+            "Handwriting and very faint text are not recognised, so look through scanned films."
         )
         super().__init__(window, "Export readings", text, "Choose an empty folder…")
 
@@ -63,9 +63,8 @@ class ImportOutcomesDialog(FileJobDialog):
         super().__init__(window, "Import outcomes", text, "Choose a table…")
 
     def choose(self) -> None:
-        if name := QFileDialog.getOpenFileName(self, "Import outcomes", filter="Tables (*.csv *.tsv *.txt)")[
-            0
-        ]:
+        name, _ = QFileDialog.getOpenFileName(self, "Import outcomes", filter="Tables (*.csv *.tsv *.txt)")
+        if name:
             self.in_background(
                 "Importing…",
                 lambda: import_outcomes(Path(name), finished_readings()),

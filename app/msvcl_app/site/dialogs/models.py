@@ -6,17 +6,15 @@ from pathlib import Path
 from PySide6.QtGui import QTextDocument
 from PySide6.QtWidgets import QFileDialog, QTextBrowser
 
-from msvcl_app.pacs.dialogs.parts import table
 from msvcl_app.site import library
 from msvcl_app.site.dialogs.base import SiteDialog, show_rows
-from msvcl_app.site.runs import latest_run
+from msvcl_app.site.runs import all_runs
 from msvcl_app.window.main import MainWindow
-from msvcl_app.window.parts import STRETCH, confirm, row, show_text
+from msvcl_app.window.parts import STRETCH, confirm, row, show_text, table
 from msvcl_app.window.theme import px
 from msvcl_app.worker.client import Worker
 from msvcl_app.worker.requests import Request
 from msvcl_core.analysis.manifest import CARD_FILE, read_manifest
-from msvcl_core.comparison import read_comparison
 from msvcl_core.errors import UserError
 from msvcl_core.home import active_model
 
@@ -114,11 +112,10 @@ def _title(folder: Path) -> str:
 
 
 def _evidence(folder: Path) -> str:
-    run = latest_run()
-    comparison = read_comparison(run.folder) if run else None
-    if comparison and comparison.models[-1] == _title(folder):
-        return f"Against {comparison.models[0]}: {comparison.verdict}. {comparison.reason}"
-    return "The Training window holds no comparison of it on this site's cases."
+    for run in all_runs():
+        if (comparison := run.comparing.result) and comparison.models[-1] == _title(folder):
+            return f"Against {comparison.models[0]}: {comparison.verdict}. {comparison.reason}"
+    return "There is no comparison of it on this site's cases."
 
 
 def _try_out(folder: Path, device: str | None) -> Worker:

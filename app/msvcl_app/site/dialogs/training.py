@@ -2,10 +2,8 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QComboBox, QFileDialog, QPlainTextEdit, QProgressBar, QTabWidget, QWidget
 
-from msvcl_app.pacs.dialogs.parts import table
 from msvcl_app.site import library
 from msvcl_app.site.census import COLUMNS, Census, take_census
 from msvcl_app.site.data_set import Exported, site_labels
@@ -13,14 +11,12 @@ from msvcl_app.site.dialogs.base import SiteDialog, show_rows
 from msvcl_app.site.dialogs.comparison import ComparisonPage
 from msvcl_app.site.dialogs.curve import LossCurve
 from msvcl_app.site.dialogs.models import ModelsDialog
-from msvcl_app.site.runs import SiteRun, latest_run, new_run
+from msvcl_app.site.runs import Phase, SiteRun, latest_run, new_run
 from msvcl_app.window.main import MainWindow
-from msvcl_app.window.parts import STRETCH, Item, column, confirm, label, row, show_text
+from msvcl_app.window.parts import STRETCH, Item, column, confirm, label, row, show_text, table
 from msvcl_app.window.theme import px
-from msvcl_core.comparison import read_comparison
 from msvcl_core.home import active_model
 
-POLL_MS = 500
 BUDGETS = {"15 minutes": 15, "1 hour": 60, "4 hours": 240, "12 hours": 720, "2 days": 2880}
 CASES, RUN, COMPARISON = range(3)
 
@@ -41,17 +37,15 @@ class TrainingDialog(SiteDialog):
         self._resuming = self.action("Resume", lambda: self._run.train())
         self._comparing = self.action("Compare with the active model", self._compare)
         self._listing = self.action("Add to the models…", self._add_model)
-        self._buttons = (self._stopping, self._resuming, self._comparing, self._listing)
-        self.fill(self.pages, self.note, self.problem, row(*self._buttons, STRETCH))
+        buttons = (self._stopping, self._resuming, self._comparing, self._listing)
+        self.fill(self.pages, self.note, self.problem, row(*buttons, STRETCH))
         self.resize(px(820), px(700))
         self.attempt(
             lambda: self.in_background("Counting…", lambda: take_census(site_labels()), self._counted)
         )
-        if (run := latest_run()) and (run.busy or not run.trained):
+        if (run := latest_run()) and not run.phase.has_model:
             self.pages.setCurrentIndex(RUN)
-        self._poll = QTimer(self, interval=POLL_MS)
-        self._poll.timeout.connect(lambda: self.station.events.attempt(self.refresh))
-        self._poll.start()
+        self.keep_refreshing()
 
     def _cases(self) -> QWidget:
         self.census, self.advice = table(COLUMNS), label(wrap=True)
@@ -83,16 +77,16 @@ class TrainingDialog(SiteDialog):
 
     def refresh(self) -> None:
         run = latest_run()
-        busy, trained = bool(run and run.busy), bool(run and run.trained)
-        self._starting.setEnabled(not (busy or self.working))
-        idle = bool(run) and not (busy or self.working)
-        shown = (busy, idle and not trained, idle and trained, idle and trained)
-        for each, visible in zip(self._buttons, shown, strict=True):
-            each.setVisible(visible)
+        phase = run.phase if run else None  # asked once, since the process can end at any time
+        self._starting.setEnabled(not (self.working or (phase and phase.busy)))
+        self._stopping.setVisible(bool(phase and phase.busy))
+        self._resuming.setVisible(bool(phase and phase.unfinished) and not self.working)
+        for each in (self._comparing, self._listing):
+            each.setVisible(bool(phase and phase.has_model) and not self.working)
         self.pages.setTabVisible(RUN, run is not None)
-        if run:
-            self._show_run(run)
-        comparison = read_comparison(run.folder) if run else None
+        if run and phase:
+            self._show_run(run, phase)
+        comparison = run.comparing.result if run else None
         fresh = comparison and not self.pages.isTabVisible(COMPARISON)
         self.pages.setTabVisible(COMPARISON, comparison is not None)
         if comparison:
@@ -100,25 +94,18 @@ class TrainingDialog(SiteDialog):
         if fresh:
             self.pages.setCurrentIndex(COMPARISON)
 
-    def _show_run(self, run: SiteRun) -> None:
+    def _show_run(self, run: SiteRun, phase: Phase) -> None:
         stages = run.stages()
         stage = stages[-1] if stages else None
         stepping = stage if stage and stage.done < stage.steps else None
-        if run.comparing.running:
-            state = "Comparing the models on the held-out cases"
-        elif run.training.running and stepping:
-            state = f"Training {stepping.name}: step {stepping.done:,} of {stepping.steps:,}"
-        elif run.training.running:
-            state = f"Working: {stage.name} is trained" if stage else "Preparing the images"
-        elif run.comparison_failed:
-            state = "The comparison ended early. Its last words are below."
-        elif run.trained:
-            state = "The new model is ready. It is not used until you activate it."
+        if phase is Phase.TRAINING and stepping:
+            self.state.setText(f"Training {stepping.name}: step {stepping.done:,} of {stepping.steps:,}")
+        elif phase is Phase.TRAINING and stage:
+            self.state.setText(f"Working: {stage.name} is trained")
         else:
-            state = "Stopped" if run.training.stopped else "The run ended early. Its last words are below."
-        self.state.setText(state)
-        self.bar.setRange(0, stepping.steps if stepping else 0 if run.busy else 1)
-        self.bar.setValue(stepping.done if stepping else int(run.trained))
+            self.state.setText(phase.value)
+        self.bar.setRange(0, stepping.steps if stepping else 0 if phase.busy else 1)
+        self.bar.setValue(stepping.done if stepping else int(phase.has_model))
         self.curve.show_stage(next((one for one in reversed(stages) if one.losses), None))
         said = "\n".join([*run.training.said, *run.comparing.said][-200:])
         if said != self.log.toPlainText():
@@ -140,7 +127,7 @@ class TrainingDialog(SiteDialog):
 
     def _start(self) -> None:
         before = latest_run()
-        if before and before.trained:
+        if before and before.phase.has_model:
             library.add(before.model)  # this window shows only the latest run
         elif before and not confirm(
             self, "Start anew", "The unfinished run will be given up.", "&Start anew"

@@ -1,0 +1,64 @@
+"""The acceptance test of the active model on one scanner."""
+
+from PySide6.QtWidgets import QComboBox
+
+from msvcl_app.site.acceptance import AcceptanceTest, scanners
+from msvcl_app.site.dialogs.base import SiteDialog
+from msvcl_app.site.dialogs.comparison import ComparisonPage
+from msvcl_app.window.main import MainWindow
+from msvcl_app.window.parts import STRETCH, column, label, row, show_text
+from msvcl_app.window.theme import px
+from msvcl_core.home import active_model
+
+_HELP = (
+    "Scores the active model on one scanner's signed readings. Accepted marks flatter the model that made "
+    "them, so read some exams with the marks held back, and enter their pathology."
+)
+
+
+class AcceptanceDialog(SiteDialog):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window, "Acceptance test")
+        self._test: AcceptanceTest | None = None
+        self.scanner, self.state, self.comparison = QComboBox(), label(wrap=True), ComparisonPage()
+        self.scanner.setMinimumWidth(px(260))
+        self.scanner.currentTextChanged.connect(lambda name: self.attempt(lambda: self._choose(name)))
+        self._starting = self.action("Test", self._start)
+        self._stopping = self.action("Stop", lambda: self._test and self._test.job.stop())
+        body = column(self.comparison, STRETCH)
+        body.setStretch(0, 1000)  # the spacer only fills in while there is no result
+        choosing = row(label("Scanner", "title"), self.scanner, self._starting, self._stopping, STRETCH)
+        self.fill(label(_HELP, "quiet", wrap=True), choosing, self.state, self.note, self.problem, body)
+        self.resize(px(760), px(660))
+        self.attempt(lambda: self.in_background("Counting…", scanners, self.scanner.addItems))
+        self.keep_refreshing()
+
+    def refresh(self) -> None:
+        job = self._test.job if self._test else None
+        running = bool(job and job.running)
+        self._starting.setEnabled(job is not None and not (running or self.working))
+        self.scanner.setEnabled(not self.working)
+        self._stopping.setVisible(running)
+        if job is None:
+            state = "" if self.working else "No reading is signed yet."
+        elif job.failed:
+            state = "\n".join(["The test ended early.", *job.said[-3:]])
+        else:
+            state = "Testing. You can close this window meanwhile." if running else ""
+        show_text(self.state, state)
+        result = job.result if job else None
+        self.comparison.setVisible(result is not None)
+        if result:
+            self.comparison.show_comparison(result)
+
+    def _choose(self, scanner: str) -> None:
+        self._test = AcceptanceTest(scanner)
+
+    def _start(self) -> None:
+        if test := self._test:
+            model, device = active_model(), self.station.analysis.device
+            self.in_background(
+                "Exporting images…",
+                lambda: test.start(model, device, self.count_images),
+                lambda exported: show_text(self.note, str(exported)),
+            )
