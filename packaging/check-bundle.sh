@@ -40,7 +40,7 @@ DISPLAY=:$(cat display)
 export DISPLAY
 mkdir empty home
 bare=(env -i "PATH=$work/empty" "HOME=$work/home" "MSVCL_HOME=$work/home/msvcl" "DISPLAY=$DISPLAY")
-bare+=(LANG=C.UTF-8 HF_HUB_OFFLINE=1)
+bare+=(LANG=C.UTF-8 HF_HUB_OFFLINE=1 ${OMP_NUM_THREADS:+"OMP_NUM_THREADS=$OMP_NUM_THREADS"})
 msvcl=("${bare[@]}" "$bundle/msvcl")
 train=("${bare[@]}" "$bundle/msvcl-train")
 

@@ -3,6 +3,7 @@ import re
 import sys
 from importlib.metadata import version
 from pathlib import Path
+from sysconfig import get_path
 
 from PyInstaller.building.api import COLLECT, EXE, PYZ
 from PyInstaller.building.build_main import Analysis
@@ -30,8 +31,6 @@ NEVER_LOADED = re.compile(
     r"Qt6?(Qml|Quick|Pdf|VirtualKeyboard)|virtualkeyboard|qpdf|(?i:eglfs)|qvnc|qtuiotouch|Qt/translations"
     r"|torch/(include|share|test)/|torch/bin/(?!torch_shm_manager)"
     r"|cv2/data/|pydicom/data/(test|charset)_files|mpl-data/sample_data|^hypothesis"
-    # Parts of CUDA that torch neither links nor opens.
-    r"|nvrtc[^/]*\.alt\.|cusolverMg|nvblas|cufftw|nvshmem_(bootstrap|transport|device)"
     # Qt's GTK theme, and what only it needs.
     r"|qgtk3|^lib(gtk|gdk|atk|atspi|cairo|pango|epoxy|pixman|thai|datrie|fribidi|harfbuzz\.|graphite2)[^/]*$"
     r"|^libX(composite|cursor|damage|fixes|i|inerama|randr|render)\.so"
@@ -59,8 +58,11 @@ def needed(files):
 icon = drawn_icon()
 found = Analysis(
     [str(HERE / "start.py")],
-    # torchvision loads its operators by file name.
-    binaries=collect_dynamic_libs("torchvision", search_patterns=["*.so", "*.pyd", "*.dll", "*.dylib"]),
+    # Opened by file name: torchvision's operators, and the built-ins of CUDA's run-time compiler.
+    binaries=[
+        *collect_dynamic_libs("torchvision", search_patterns=["*.so", "*.pyd", "*.dll", "*.dylib"]),
+        *((str(file), ".") for file in Path(get_path("platlib")).glob("nvidia/*/lib/libnvrtc-builtins.so*")),
+    ],
     datas=[
         *(file for name in ("msvcl_resources", "msvcl_training") for file in collect_data_files(name)),
         *(file for name in ("msvcl", "pylibjpeg-openjpeg", *LIBRARIES) for file in copy_metadata(name)),
