@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from msvcl_core.errors import UserError
-from msvcl_training.ablation.budget import Estimate, steps_of
+from msvcl_training.ablation.budget import Estimate, searched_percent, steps_of
 from msvcl_training.ablation.cells import PERCENTS, Cell, grid_cells, part_of
 from msvcl_training.ablation.holdout import hold_out, labelled_patients
 from msvcl_training.ablation.methods import RECIPES
@@ -101,6 +101,11 @@ def test_the_equal_time_row_spends_the_pretraining_on_its_detector():
     # A pretraining step has 512 patches of 224 px, 3.0625 times the pixels of 8 crops of 1024 px.
     assert steps_of(Cell("imagenet-longer", 100, 0), steps, PAPER)["detector"] == 1306
     assert steps_of(Cell("eisnet", 5, 0), steps, PAPER) == steps
+
+
+def test_only_a_short_grid_searches_fewer_patients_for_false_boxes():
+    assert searched_percent({"masses": 10}, PAPER, boxed_images=1000) == 16  # 1,280 draws, 8 an image
+    assert searched_percent({"masses": 100}, PAPER, boxed_images=1000) == 100
 
 
 def test_the_estimate_counts_a_shared_stage_once():

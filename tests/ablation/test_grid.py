@@ -136,6 +136,7 @@ def test_a_grid_is_not_resumed_with_other_settings(toy, grid, options, message):
         ("--unseen fuji", "No image is from fuji. Choose --unseen from soft, hard, new"),
         ("--unseen soft --unseen hard", "No training image is left"),
         ("--unseen hard --method dd --method simclr", "Two seen vendors .* needed for dd\\."),
+        ("--minutes 5 --part 2/2", "grid.json is missing.* --plan-only"),
     ],
 )
 def test_a_grid_that_cannot_be_run_says_why(toy, tmp_path, options, message):

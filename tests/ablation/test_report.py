@@ -116,8 +116,8 @@ def test_parts_are_joined_only_if_they_had_one_plan(grid):
         report(grid, grid / "second")
 
 
-@pytest.mark.parametrize(("content", "message"), [('{"format": 2}', "newer release"), ('{"for', "damaged")])
+@pytest.mark.parametrize(("content", "message"), [('{"format": 2}', "has format 2"), ('{"for', "is damaged")])
 def test_an_unreadable_cell_is_named(grid, content, message):
     records.cell_file(grid, Cell("mscl", 100, 0)).write_text(content)
-    with pytest.raises(UserError, match=rf"mscl_100_seed0\.json is .*{message}"):
+    with pytest.raises(UserError, match=rf"mscl_100_seed0\.json {message}"):
         report(grid)

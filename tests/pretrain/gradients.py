@@ -10,6 +10,7 @@ from msvcl_core.networks.backbone import Backbone
 from msvcl_training.augment.source import PatchSource
 from msvcl_training.engine import processes
 from msvcl_training.engine.loop import Trainer
+from msvcl_training.pretrain.objectives import OBJECTIVES
 from msvcl_training.pretrain.task import ContrastiveBatch, ContrastiveTask
 
 folder, rank = Path(sys.argv[1]), int(sys.argv[2])
@@ -18,7 +19,7 @@ architecture, schedule, whole = torch.load(folder / "batch.pt", weights_only=Fal
 
 def save_gradients():
     batch = ContrastiveBatch(*(part.chunk(processes.count())[processes.rank()] for part in whole))
-    for objective in ("simclr", "moco"):
+    for objective in OBJECTIVES:
         torch.manual_seed(0)
         settings = schedule.model_copy(update={"objective": objective})
         task = ContrastiveTask(Backbone(architecture.detector.backbone), [], PatchSource(None), settings)

@@ -57,10 +57,30 @@ def test_an_image_without_its_other_view_has_no_view_loss_and_no_gradient():
     assert similarities.grad.tolist() == [[0, 0], [0, 0]]
 
 
+def built(name):
+    schedule = load_preset("starter", ["pretrain.projection=2", "pretrain.temperature=1"]).pretrain
+    return OBJECTIVES[name](Backbone(BackboneSettings(name="test_convnext")), schedule)
+
+
+@pytest.mark.parametrize("name", OBJECTIVES)
+def test_a_huge_channel_does_not_make_all_embeddings_alike(name):
+    torch.manual_seed(0)
+    made = built(name).train()
+    features = torch.randn(8, made.encoder.backbone.channels[-1])
+    lopsided = features.clone()
+    lopsided[:, 0] = 130 + 12 * features[:, 0]  # as in an ImageNet ConvNeXt on mammograms
+    for encoder in [made.encoder] if name == "simclr" else [made.encoder, made.trailing.copy]:
+        assert torch.allclose(encoder.head(lopsided), encoder.head(features), atol=1e-3)
+
+
+def test_byols_targets_have_no_common_part_to_predict():
+    targets = built("byol").train().trailing(torch.rand(8, 1, 32, 32))
+    assert targets.mean(0).tolist() == pytest.approx([0, 0], abs=1e-5)
+
+
 def objective(name):
     """Its networks pass a "patch" of two numbers through, so that a test chooses the embeddings."""
-    schedule = load_preset("starter", ["pretrain.projection=2", "pretrain.temperature=1"]).pretrain
-    made = OBJECTIVES[name](Backbone(BackboneSettings(name="test_convnext")), schedule)
+    made = built(name)
     made.encoder, made.trailing = nn.Identity(), Trailing(nn.Identity(), 0.9)
     return made
 

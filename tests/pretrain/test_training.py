@@ -12,6 +12,7 @@ from msvcl_core.networks.backbone import Backbone
 from msvcl_training.augment.source import PatchSource
 from msvcl_training.engine.loop import Trainer
 from msvcl_training.preset import Method
+from msvcl_training.pretrain.objectives import OBJECTIVES
 from msvcl_training.pretrain.stage import FEATURES_FILE, imagenet_weights, pretrain, start_weights
 from msvcl_training.pretrain.task import ContrastiveTask
 from toy_grid import toy_run
@@ -59,6 +60,13 @@ def test_a_resumed_objective_keeps_its_trailing_network_and_queue(run, objective
     assert resumed.step(2, 10) == whole.step(2, 10)
 
 
+@pytest.mark.parametrize("objective", OBJECTIVES)
+def test_a_batch_of_one_image_trains(run, objective):
+    made = trainer(run, objective=objective, batch=1)
+    made.step(0, 10)
+    assert all(weight.isfinite().all() for weight in made.task.parameters())
+
+
 def test_the_tasks_start_from_the_pretrained_backbone(run):
     before = imagenet_weights(run.architecture.detector.backbone.name)
     pretrain(run, PatchSource(run.cache))
@@ -77,7 +85,7 @@ def test_two_processes_give_the_gradients_of_one_on_the_same_batch(run, tmp_path
     script = Path(__file__).with_name("gradients.py")
     ranks = [subprocess.Popen([sys.executable, script, tmp_path, str(rank)]) for rank in range(2)]
     assert [rank.wait(timeout=300) for rank in ranks] == [0, 0]
-    for objective in ("simclr", "moco"):
+    for objective in OBJECTIVES:
         alone = torch.load(tmp_path / f"{objective}-1-0.pt")
         assert alone.norm() > 0.01
         for rank in range(2):

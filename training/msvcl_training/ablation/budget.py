@@ -92,6 +92,5 @@ class Estimate:
     def _training(self, stage: str, steps: Mapping[str, int], method: str | None = None) -> float:
         if stage not in steps:
             return 0
-        return self.timing.setup[stage] + steps[stage] * self.timing.step[stage] * STEP_COST.get(
-            method or "", 1
-        )
+        step = self.timing.step[stage] * STEP_COST.get(method or "", 1)
+        return self.timing.setup[stage] + steps[stage] * step

@@ -20,7 +20,9 @@ def ablate(
         list[str], typer.Option(metavar="DOMAIN", help="A vendor to keep out of all training. Repeatable.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The grid's folder.")],
-    preset: Annotated[str, typer.Option(metavar="NAME", help="starter, paper, or a .toml file.")] = "starter",
+    preset: Annotated[
+        str, typer.Option(metavar="NAME", help="starter, paper, grid, grid-cpu, or a .toml file.")
+    ] = "starter",
     minutes: Annotated[
         float | None,
         typer.Option(min=0.01, max=10**6, metavar="N", help="Shorten the stages so that the grid fits."),
@@ -60,19 +62,22 @@ def ablate(
     chosen = [method.lower() for method in methods or ()]
     if unknown := [method for method in chosen if method not in RECIPES]:
         raise typer.BadParameter(f"{unknown[0]} is none of {', '.join(RECIPES)}.", param_hint="--method")
-    share = re.fullmatch(r"(\d{1,3})/(\d{1,3})", part)
-    if not share or not 1 <= int(share[1]) <= int(share[2]):
-        raise typer.BadParameter("Write 2/3 for the second of three machines.", param_hint="--part")
+    number, parts = _share(part)
     settings = load_preset(preset, [*(changes or ()), *([f"minutes={minutes}"] if minutes else ())])
     grid = grid_cells(chosen, percents or PERCENTS, range(settings.seed, settings.seed + seeds))
-    cells = part_of(grid, int(share[1]), int(share[2]))
-    vendors = [vendor.strip().lower() for vendor in unseen]
+    cells = part_of(grid, number, parts)
+    vendors = [vendor.strip().casefold() for vendor in unseen]
 
     from msvcl_training.ablation.grid import run_grid
-    from msvcl_training.ablation.records import cell_file
+    from msvcl_training.ablation.records import PLAN_FILE, cell_file
 
+    if parts > 1 and settings.minutes and not plan_only and not (out / PLAN_FILE).exists():
+        raise UserError(
+            f"{out / PLAN_FILE} is missing, so each part would turn the minutes into steps of its own. "
+            "Run the command with --plan-only on one machine, and copy that file to the others."
+        )
     failures = run_grid(Request(data, vendors, out, settings, grid, cells, workers, device, plan_only))
-    if not plan_only and any(cell_file(out, cell).exists() for cell in cells):
+    if not plan_only and any(cell_file(out, cell).exists() for cell in grid):
         ablate_report([out])
     if failures:
         lines = [f"  {name}: {reason}" for name, reason in failures.items()]
@@ -88,3 +93,10 @@ def ablate_report(
     from msvcl_training.ablation.report.page import write_report
 
     typer.echo(f"The report is {write_report(folders)}")
+
+
+def _share(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d{1,3})/(\d{1,3})", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise typer.BadParameter("Write 2/3 for the second of three machines.", param_hint="--part")
+    return int(found[1]), int(found[2])

@@ -37,11 +37,10 @@ def _chosen(cache: PictureCache) -> dict[str, Sequence[Breast]]:
 def _picture(cache: PictureCache, breast: Breast) -> ExampleImage:
     bank, sample = cache.bank(PIXEL_MM), breast.sample
     greys = (download(bank.picture(breast.index)) / WHITE).clip(0, 1)
+    _, jpeg = cv2.imencode(".jpg", (greys * 255).astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 85])
     return ExampleImage(
         view=breast.image.view or "",
-        jpeg=cv2.imencode(".jpg", (greys * 255).astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 85])[
-            1
-        ].tobytes(),
+        jpeg=jpeg.tobytes(),
         size_mm=bank.sizes_mm[breast.index].tolist(),
         masses=[
             (box, mass.birads) for box, mass in zip(breast.boxes_mm.tolist(), sample.masses, strict=True)

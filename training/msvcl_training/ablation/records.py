@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from msvcl_core.errors import UserError
+from msvcl_core.errors import UserError, require_format
 from msvcl_core.records import Record
 from msvcl_training.ablation.cells import Cell
 from msvcl_training.engine import atomic
@@ -42,7 +42,7 @@ class GridPlan(Stored):
     preset: Preset
     data: str
     device: str
-    images: dict[str, int]  # by split
+    images: dict[str, int]  # train, boxed (among those), val and scored
     vendors: dict[str, Vendor]
     steps: dict[str, int]
     timing: Timing
@@ -107,8 +107,7 @@ def write(file: Path, record: Stored) -> None:
 def read(file: Path, kind: type[Kind]) -> Kind:
     try:
         text = file.read_bytes()
-        if _Versioned.model_validate_json(text).format > FORMAT:
-            raise UserError(f"{file} is from a newer release. Update MSVCL.")
+        require_format(file, _Versioned.model_validate_json(text).format, FORMAT)
         return kind.model_validate_json(text)
     except OSError as error:
         raise UserError(

@@ -1,5 +1,6 @@
 """Times a few steps of every stage, on a few images, before the grid starts."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -25,6 +26,7 @@ from msvcl_training.tasks.masses import is_rated
 from msvcl_training.tasks.stage import Finetuning
 
 EACH = 2  # images with each kind of label
+TIMED_IMAGES = 16
 
 
 class TrialFolder(RunFolder):
@@ -54,16 +56,16 @@ def measure(bench: Bench) -> Timing:
     preset = RECIPES["simclr-scratch"].applied(bench.preset, 0)
     folder = TrialFolder(bench, Plan(preset=preset, data="", parent=None))
     run, source = Run(folder, bench.learning, bench.architecture, None), PatchSource(bench.learning)
-    few = _few(run.training)
-    finetuning = Finetuning(run, source, few)
+    finetuning = Finetuning(run, source, _few(run.training))
     train_styles(run)
     train_backbone(run, source)
     networks = build_networks(run.architecture, finetuning.all_weights().__getitem__)
     networks.make_fast(run.device, fast_precision(run.device))
+    timed = run.training[:: math.ceil(len(run.training) / TIMED_IMAGES)]
     for _ in range(2):  # the first pass also plans the device's kernels
         started = time.monotonic()
-        observe_cases(networks, run.cache, few)
-    image = (time.monotonic() - started) / len(few)
+        observe_cases(networks, run.cache, timed)
+    image = (time.monotonic() - started) / len(timed)
     torch.cuda.empty_cache()
     return Timing(step=folder.step, setup=folder.setup, image=image)
 

@@ -6,32 +6,22 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from datetime import timedelta
-from functools import partial
 from pathlib import Path
 
 import torch
 
 from msvcl_core.analysis.device import choose_device
 from msvcl_core.errors import UserError
-from msvcl_core.imaging import look
-from msvcl_core.networks import landmarks
 from msvcl_training.ablation import examples, records
-from msvcl_training.ablation.bench import CACHE_FOLDER, LANDMARKS, STYLES, Bench
+from msvcl_training.ablation.bench import LANDMARKS, STYLES, Bench
 from msvcl_training.ablation.budget import Estimate
-from msvcl_training.ablation.cells import Cell
 from msvcl_training.ablation.holdout import Holdout
 from msvcl_training.ablation.jobs import Board, Job
 from msvcl_training.ablation.planning import make_plan, require_data, saved_plan
 from msvcl_training.ablation.records import EXAMPLES_FILE, PLAN_FILE, GridPlan
 from msvcl_training.ablation.request import Request
-from msvcl_training.ablation.training import train_cell
-from msvcl_training.engine import atomic
-from msvcl_training.engine.cache import PictureCache
+from msvcl_training.ablation.work import DONE, cell_job, decoding_jobs, resampling_jobs
 from msvcl_training.pretrain.stage import imagenet_weights
-from msvcl_training.tasks import skin_line
-
-IMAGES_PER_JOB = 100
-DONE = "done"
 
 
 class Worker:
@@ -53,47 +43,23 @@ class Worker:
                 self._tell_estimate(bench, plan)
             if self.request.plan_only:
                 return
-            jobs = [self._cell_job(bench, cell, plan) for cell in self.request.cells]
+            jobs = [cell_job(bench, cell, plan) for cell in self.request.cells]
             for job, succeeded in self._work_on(jobs):
                 done = sum(one.result.exists() for one in jobs)
                 self._tell(f"{job.name} {'done' if succeeded else 'FAILED'} ({done} of {len(jobs)} cells)")
 
     def _prepared(self) -> Bench:
-        out, preset, holdout = self.request.out, self.request.preset, self.holdout
-        architecture, cache, samples = (
-            preset.architecture,
-            out / CACHE_FOLDER,
-            holdout.learning + holdout.scored,
-        )
+        request, holdout = self.request, self.holdout
+        architecture = request.preset.architecture
         assert architecture is not None
-        if (out / PLAN_FILE).exists():
-            saved_plan(self.request, holdout)  # fails now, not after the decoding
-        if any(cell.recipe.start.weights == "imagenet" for cell in self.request.cells):
+        if (request.out / PLAN_FILE).exists():
+            saved_plan(request, holdout)  # fails now, not after the decoding
+        if any(cell.recipe.start.weights == "imagenet" for cell in request.cells):
             imagenet_weights(architecture.detector.backbone.name)  # and not once for each cell
-
-        def decode(first: int) -> None:
-            PictureCache(samples[first : first + IMAGES_PER_JOB], cache, architecture.pixel_mm, self.device)
-
-        firsts = range(0, len(samples), IMAGES_PER_JOB)
-        self._require([_marked(cache / "jobs" / f"images-{n}", partial(decode, n)) for n in firsts])
-        bench = Bench(out, holdout, preset, architecture, self.device)
-        require_data(self.request, bench)
-        networks = (architecture.detector, architecture.masses, architecture.density, preset.pretrain)
-        both = {*(network.pixel_mm for network in networks), landmarks.PIXEL_MM}
-        banks = {
-            "learning": (
-                bench.learning,
-                {*both, architecture.generator.pixel_mm, skin_line.PIXEL_MM, look.PIXEL_MM},
-            ),
-            "scored": (bench.scored, {*both, examples.PIXEL_MM}),
-        }
-        self._require(
-            [
-                _marked(cache / "jobs" / f"{name}-{mm:g}mm", partial(pictures.bank, mm))
-                for name, (pictures, sizes) in banks.items()
-                for mm in sorted(sizes)
-            ]
-        )
+        self._require(decoding_jobs(request.out, holdout, architecture, self.device))
+        bench = Bench(request.out, holdout, request.preset, architecture, self.device)
+        require_data(request, bench)
+        self._require(resampling_jobs(bench))
         return bench
 
     def _planned(self, bench: Bench) -> GridPlan:
@@ -113,18 +79,6 @@ class Worker:
         bench.steps = plan.steps
         return plan
 
-    def _cell_job(self, bench: Bench, cell: Cell, plan: GridPlan) -> Job:
-        recipe, styles = cell.recipe, _marked(bench.path(STYLES), bench.train_styles)
-        needs = [styles] if recipe.finetunes_on_styles else []
-        if cell.all_tasks:
-            needs.append(_marked(bench.path(LANDMARKS), bench.train_landmarks))
-        if recipe.start.pretrained:
-            before = [styles] if recipe.start.styled else []
-            needs.append(_marked(bench.path(cell.start_name), partial(bench.train_start, cell), before))
-        return Job(
-            cell.name, records.cell_file(bench.out, cell), partial(train_cell, bench, cell, plan), needs
-        )
-
     def _require(self, jobs: Sequence[Job]) -> None:
         for _ in self._work_on(jobs):
             pass
@@ -136,23 +90,18 @@ class Worker:
         for job, succeeded in self.board.work_on(jobs):
             yield job, succeeded
             torch.cuda.empty_cache()  # for the other workers on this GPU
-            torch.zeros(
-                1, device=self.device
-            ).item()  # a broken device ends this worker, not every job in turn
+            # A broken device ends this worker here, and not every job in turn.
+            torch.zeros(1, device=self.device).item()
             if (parent := multiprocessing.parent_process()) and self.number and not parent.is_alive():
                 return
 
     def _tell_estimate(self, bench: Bench, plan: GridPlan) -> None:
         cells = self.request.cells
         left = [cell for cell in cells if not records.cell_file(bench.out, cell).exists()]
-        done = [
-            name
-            for name in (STYLES, LANDMARKS, *(c.start_name for c in left))
-            if (bench.path(name) / DONE).exists()
-        ]
-        seconds = (
-            Estimate(plan.preset, plan.timing, plan.images).seconds(left, plan.steps, done) / self.devices
-        )
+        shared = (STYLES, LANDMARKS, *(cell.start_name for cell in left))
+        done = [name for name in shared if (bench.path(name) / DONE).exists()]
+        estimate = Estimate(plan.preset, plan.timing, plan.images)
+        seconds = estimate.seconds(left, plan.steps, done) / self.devices
         self._tell(
             "Steps of each stage: " + ", ".join(f"{name} {count}" for name, count in plan.steps.items())
         )
@@ -180,11 +129,3 @@ class Worker:
         file = self.request.out / f"worker-{self.number + 1}.log"
         with file.open("a", encoding="utf-8") as log, redirect_stdout(log):
             yield
-
-
-def _marked(folder: Path, work: Callable[[], object], needs: Sequence[Job] = ()) -> Job:
-    def work_and_mark() -> None:
-        work()
-        atomic.write(folder / DONE, b"")
-
-    return Job(folder.name, folder / DONE, work_and_mark, needs)

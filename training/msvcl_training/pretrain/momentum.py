@@ -17,7 +17,7 @@ class Trailing(nn.Module):
         self.copy, self.momentum = copy.deepcopy(network).requires_grad_(False).eval(), momentum
 
     def train(self, mode: bool = True) -> Self:
-        # Batch statistics would tell which keys came with a query, so the running ones are used.
+        # One process's batch statistics would tell which keys came with a query, so running ones are used.
         return super().train(False)
 
     @torch.no_grad()
