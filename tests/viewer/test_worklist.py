@@ -45,6 +45,22 @@ def test_the_oldest_exam_opens_and_keys_and_clicks_move_through_the_list(room, f
     assert room.session.exam.identity.patient_id == "1"
 
 
+def test_the_oldest_exam_opens_also_when_it_is_found_last(unaided, tmp_path):
+    for patient, date in (("1", "20240301"), ("2", "20240101")):
+        write_exam(tmp_path / "all" / patient, ["LCC"], patient=patient, date=date)
+    assert unaided.open(tmp_path / "all").session.exam.identity.patient_id == "2"
+
+
+def test_after_signing_the_last_exam_the_next_is_one_that_was_passed_over(unaided, folder):
+    unaided.station.configure(reader="AB")
+    unaided.open(folder).press("N", "N", "N")
+    unaided.settle()
+    unaided.press("N")
+    assert "the last exam" in unaided.notice
+    unaided.press("Return", "1", "A", "Ctrl+Return", "N")
+    assert unaided.session.exam.identity.patient_id == "3"
+
+
 def test_sorted_by_score_an_exam_that_was_not_analysed_never_ranks_as_low(room, folder):
     room.open(folder).click("Oldest first")
     assert patients(room) == "4231"

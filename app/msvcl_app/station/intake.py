@@ -13,6 +13,7 @@ from msvcl_core.sources import Entry
 
 BATCH_SECONDS = 0.5
 RECEIVED_BATCH = 500
+Delivery = Callable[[list[Entry]], None]
 
 
 class Intake:
@@ -26,10 +27,8 @@ class Intake:
     def scanning(self) -> bool:
         return bool(self._scans)
 
-    def scan(
-        self, paths: Iterable[Path], found: Callable[[list[Entry]], None], finished: Callable[[], None]
-    ) -> None:
-        """`found` gets all that has been read since its last call, so a long list fills as it is read."""
+    def scan(self, paths: Iterable[Path], found: Delivery, finished: Delivery) -> None:
+        """Each call gets what has been read since the last, so a long list fills as it is read."""
         ticket = object()
         self._scans.add(ticket)
         entries: deque[Entry] = deque()
@@ -49,13 +48,10 @@ class Intake:
                     due = monotonic() + BATCH_SECONDS
 
         def finish(job: Future[None]) -> None:
-            try:
-                deliver()
-                job.result()
-            finally:
-                if ticket in self._scans:
-                    self._scans.remove(ticket)
-                    finished()
+            if ticket in self._scans:
+                self._scans.remove(ticket)
+                finished(list(entries))
+            job.result()
 
         self._thread.submit(read).add_done_callback(lambda job: self._mailbox.post(lambda: finish(job)))
 

@@ -27,10 +27,10 @@ class Opening:
         self._patient_in_hand = next(patients, self._patient_in_hand)
         self._open_first()
 
-    def finished(self) -> None:
+    def finished(self, entries: list[Entry]) -> None:
+        self._keys |= self._station.add(entries)
         self._patient_in_hand = None
         self._open_first()
-        self._station.worklist.arrange()
         self._station.analysis.advance()
         if not self._keys:
             self._station.events.notice.emit("No image was found there.")

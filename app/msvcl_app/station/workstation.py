@@ -7,6 +7,7 @@ from pathlib import Path
 from msvcl_app.demo import demo_exam
 from msvcl_app.display.hanging import WITH_PRIOR, Hanger, Hanging
 from msvcl_app.display.layout import Screen
+from msvcl_app.reading.values import ReadingState
 from msvcl_app.settings import Settings, settings_file
 from msvcl_app.station.analysis import Analysis
 from msvcl_app.station.editor import Editor
@@ -120,7 +121,11 @@ class Workstation:
         self.analysis.advance()
 
     def neighbour(self, by: int) -> ExamKey:
+        """After a signed exam at the end of the list come those that were left unsigned."""
         rows = self.worklist.following(self.open_key, by)
+        if not rows and by > 0 and self.session and self.session.reading.state is ReadingState.SIGNED:
+            left = self.worklist.following(self.open_key, -1)[::-1]
+            rows = [row for row in left if row.state is not ReadingState.SIGNED]
         if not rows:
             raise UserError(f"This is the {'last' if by > 0 else 'first'} exam in the worklist.")
         return rows[0].exam.key
