@@ -26,10 +26,12 @@ class Doubling(nn.Sequential):
 
     def forward(self, input: Tensor) -> Tensor:
         """Taps that meet the same pixel are added up first, which leaves 4 products of the 9."""
-        _, (conv, norm), activation = self  # type: ignore[misc]
-        taps = 4 * functional.avg_pool2d(conv.weight, 2, stride=1, padding=1)
+        conv, norm = self[1].children()
+        taps = 4 * functional.avg_pool2d(conv.get_parameter("weight"), 2, stride=1, padding=1)
         taps = taps.flip(2, 3).transpose(0, 1).contiguous(memory_format=torch.channels_last)
-        maps: Tensor = activation(norm(functional.conv_transpose2d(input, taps, conv.bias, 2, 1)))
+        maps: Tensor = self[2](
+            norm(functional.conv_transpose2d(input, taps, conv.get_parameter("bias"), 2, 1))
+        )
         return maps
 
 

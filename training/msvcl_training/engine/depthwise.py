@@ -28,7 +28,7 @@ def speed_up_depthwise(network: nn.Module) -> None:
 class _WideDepthwise(nn.Conv2d):
     def _conv_forward(self, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         precision = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else input.dtype
-        maps: Tensor = _InStrips.apply(input.to(precision), weight.to(precision), bias, self.padding)  # type: ignore[no-untyped-call]
+        maps: Tensor = _InStrips.apply(input.to(precision), weight.to(precision), bias, self.padding)
         return maps
 
 
