@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 import pyqtgraph as pg  # isort: skip - it takes whichever Qt binding is loaded
 
-FRAMES, ROUNDS = 12, 3
+FRAMES, ROUNDS = 12, 5
 Step = Callable[[int], None]  # takes 1 for the first half of a drag, and -1 for the way back
 
 
@@ -86,15 +86,9 @@ def main() -> None:
             "zoom": (lambda way: stock.zoom(1.03**way), lambda way: view.zoom(1.03**way)),
             "style slider": (blend_stock, lambda way: slider.setValue(slider.value() + 8 * way)),
         }
-        for state, factor, analysing in (
-            ("fitted", 1, False),
-            ("zoomed 3×", 3, False),
-            ("zoomed, analysing", 1, True),
-        ):
-            stock.zoom(factor)
-            view.zoom(factor)
 
-            def prepare(analysing: bool = analysing) -> None:
+        def compare(state: str, analysing: bool = False) -> None:
+            def prepare() -> None:
                 if analysing:
                     wait_until(lambda: not session.running)
                     station.analysis.run_again(session)
@@ -107,6 +101,15 @@ def main() -> None:
                     f"{name}, {state}: stock {theirs:.1f} ms, ours {ours:.1f} ms, "
                     f"{theirs / ours:.1f}× (target 3×)"
                 )
+
+        compare("fitted")
+        stock.zoom(3)
+        view.zoom(3)
+        compare("zoomed in")
+        session.marks_hidden = True  # the stock side has none to draw
+        compare("zoomed in, marks hidden")
+        session.marks_hidden = False
+        compare("zoomed in, analysing", analysing=True)
 
 
 if __name__ == "__main__":  # the worker process imports this file too
