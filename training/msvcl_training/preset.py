@@ -91,6 +91,7 @@ class Preset(Record):
     seed: int = Field(default=0, ge=0)
     minutes: PositiveFloat | None = None
     false_per_image: PositiveFloat  # sets the threshold for shown marks, on `val`
+    parent_patients: float = Field(default=0, ge=0)  # the parent's weights count as this many patients
     population: str = ""  # what the labelled cases are, for the model card
     credit: str = ""
     architecture: Architecture | None = None  # a parent model brings its own

@@ -55,6 +55,11 @@ def unlabelled_stages(run: Run) -> list[str]:
     return missing
 
 
+def _patients_teaching(stage: str, breasts: Sequence[Breast]) -> int:
+    label = stage if stage in ("landmarks", "density") else "masses"
+    return len({breast.image.patient for breast in breasts if getattr(breast.sample, label)})
+
+
 class Finetuning:
     """`weights(stage)` trains that stage, and any that it needs, unless the run's folder holds it."""
 
@@ -77,7 +82,17 @@ class Finetuning:
     def weights(self, stage: str) -> Weights:
         if self.run.parent and stage in self.kept:
             return self.run.parent.weights(stage)
-        return self.run.folder.train(stage, self.tasks[stage])
+        trained = self.run.folder.train(stage, self.tasks[stage])
+        if not (self.run.parent and self.run.preset.parent_patients):
+            return trained
+        # A few patients teach mostly their own accidents, so the weights go only part of the way.
+        patients = _patients_teaching(stage, self.breasts)
+        share = patients / (patients + self.run.preset.parent_patients)
+        parents = self.run.parent.weights(stage)
+        return {
+            name: parents[name].to(value.dtype).lerp(value, share) if value.is_floating_point() else value
+            for name, value in trained.items()
+        }
 
     def trained_detector(self) -> Detector:
         return self._ready("detector", lambda: Detector(self.run.architecture.detector))
