@@ -9,7 +9,9 @@ import sys
 import time
 
 import pytest
+import torch
 from PIL import Image
+from safetensors.torch import load_file
 from typer.testing import CliRunner
 
 from msvcl_core.analysis.analyser import Analyser
@@ -149,6 +151,20 @@ def test_a_task_without_labels_keeps_the_parents_weights_and_the_card_says_so(to
     card = (tmp_path / "run/model/MODEL_CARD.md").read_text(encoding="utf-8")
     assert "keep the parent's weights: detector, landmarks, masses, matcher." in card
     assert "distil" in (tmp_path / "run/losses/density.jsonl").read_text()
+
+
+def test_few_patients_move_the_weights_only_part_of_the_way_from_the_parents(toy, finished, tmp_path):
+    data = without(toy, tmp_path / "data", masses=True)
+    patients = read_manifest(finished / "model").history[0]["patients"]
+
+    def density(*more):
+        if more:
+            train("finetune", toy, tmp_path / "run", "--from", finished / "model", *more, data=data)
+        weights = load_file((tmp_path / "run" if more else finished) / "model/density.safetensors")
+        return torch.cat([value.flatten().float() for value in weights.values()])
+
+    whole, part = (density("--set", f"parent_patients={n}") - density() for n in (0, 3 * patients))
+    assert float(part @ whole / (whole @ whole)) == pytest.approx(1 / 4, abs=0.02)
 
 
 def test_a_few_masses_leave_the_parents_scores_and_threshold_alone(toy, tmp_path):

@@ -7,22 +7,13 @@ from msvcl_app.site.labels import Labelled
 from msvcl_app.site.pseudonyms import Pseudonyms
 from msvcl_core.analysis.manifest import ENOUGH_MASSES
 
-# Mass outlines that each split needs, and what follows from having fewer.
-_NEEDS = {
-    "train": (1, "the detector stays as it is"),
-    "val": (ENOUGH_MASSES, "the threshold stays as it is"),
-    "test": (ENOUGH_MASSES, "a comparison gives no verdict"),
+# Each split's title, and what follows if it has too few mass outlines.
+_SPLITS = {
+    "train": ("To train on", "the detector changes little or not at all"),
+    "val": ("To set thresholds", "the threshold stays as it is"),
+    "test": ("Held out to compare", "a comparison gives no verdict"),
 }
-COLUMNS = {
-    "Cases": 200,
-    "Patients": 90,
-    "Exams": 90,
-    "Images": 90,
-    "Masses": 90,
-    "Verified": 90,
-    "Mass-free": 90,
-}
-_TITLES = {"train": "To train on", "val": "To set thresholds", "test": "Held out to compare"}
+COLUMNS = ("Cases", "Patients", "Exams", "Images", "Masses", "Verified", "Mass-free")
 
 
 @dataclass(frozen=True)
@@ -33,16 +24,16 @@ class Census:
 
 def take_census(labelled: Sequence[Labelled]) -> Census:
     names = Pseudonyms()
-    splits = {split: [one for one in labelled if names.split(one.image) == split] for split in _NEEDS}
+    splits = {split: [one for one in labelled if names.split(one.image) == split] for split in _SPLITS}
     vendors = sorted({one.image.vendor for one in labelled})
-    groups = {_TITLES[split]: those for split, those in splits.items()} | {
+    groups = {_SPLITS[split][0]: those for split, those in splits.items()} | {
         f"Vendor: {vendor or 'unknown'}": [one for one in labelled if one.image.vendor == vendor]
         for vendor in vendors
     }
     short = [
-        f"{_TITLES[split]}: {count} of {least} masses, so {consequence}."
-        for split, (least, consequence) in _NEEDS.items()
-        if (count := sum(len(one.masses) for one in splits[split] if one.annotated)) < least
+        f"{title}: {count} of {ENOUGH_MASSES} masses, so {consequence}."
+        for split, (title, consequence) in _SPLITS.items()
+        if (count := sum(len(one.masses) for one in splits[split] if one.annotated)) < ENOUGH_MASSES
     ]
     advice = "\n".join(short) or "There are enough masses to train, to set thresholds and to compare."
     return Census(

@@ -83,9 +83,12 @@ def import_outcomes(table: Path, readings: Iterable[Finished]) -> int:
     said: dict[object, Proof] = {}
     for row in rows:
         proof, side = row.value("outcome", _proof), row.value("side", _side)
-        exams = by_accession.get(_accession(row.text("accession")), []) if row.text("accession") else []
-        if len(exams) != 1:
-            row.problems.append(f"{len(exams)} signed readings have this accession number, and one must.")
+        accession = row.text("accession")
+        exams = by_accession.get(_accession(accession), []) if _accession(accession) else []
+        if not exams:
+            row.problems.append(f"No signed reading has accession {accession!r}. Correct or delete the row.")
+        elif len(exams) > 1:
+            row.problems.append(f"{len(exams)} readings share {accession!r}. Enter this outcome in its exam.")
         elif not row.text("outcome"):
             row.problems.append("outcome is empty. Write benign or malignant, or delete the row.")
         elif proof and not row.problems and (subject := _subject(row, exams[0], side)):

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtGui import QTextDocument
+from PySide6.QtGui import QTextCursor, QTextDocument
 from PySide6.QtWidgets import QFileDialog, QTextBrowser
 
 from msvcl_app.site import library
@@ -53,6 +53,7 @@ class ModelsDialog(SiteDialog):
             read_manifest(self._chosen)
             text = card.read_text("utf-8", errors="replace") if card.is_file() else "This model has no card."
             self.card.document().setMarkdown(text, features.MarkdownDialectGitHub | features.MarkdownNoHTML)
+            self.card.moveCursor(QTextCursor.MoveOperation.Start)
         except UserError as error:
             self.card.setPlainText(str(error))
 

@@ -48,7 +48,8 @@ class TrainingDialog(SiteDialog):
         self.keep_refreshing()
 
     def _cases(self) -> QWidget:
-        self.census, self.advice = table(COLUMNS), label(wrap=True)
+        self.census = table(dict.fromkeys(COLUMNS, 90) | {COLUMNS[0]: 200})
+        self.advice = label(wrap=True)
         self._folders = label("None", "quiet", wrap=True)
         self.budget = QComboBox()
         self.budget.addItems(list(BUDGETS))
