@@ -119,6 +119,17 @@ def test_an_unknown_style_or_a_folder_that_is_no_model_is_refused(qapp, known_mo
         open_window([], model=tmp_path, screenshot=tmp_path / "a.png")
 
 
+def test_a_start_that_fails_after_a_double_click_says_so_in_a_dialog(unaided, home, monkeypatch):
+    def start():
+        with pytest.raises(UserError):
+            open_window([])
+
+    monkeypatch.setattr("msvcl_app.launch.QApplication.platformName", lambda: "xcb")
+    monkeypatch.setattr("msvcl_app.launch.Workstation", lambda *_: 1 / 0)
+    assert str(home / "errors.log") in unaided.answering("OK", start)
+    assert "ZeroDivisionError" in (home / "errors.log").read_text(encoding="utf-8")
+
+
 def test_starts_that_come_while_the_window_is_still_opening_hand_their_files_to_it(unaided, phantoms):
     server = instance.claim([], demo=False)
     command = [sys.executable, "-m", "msvcl_app.cli"]
