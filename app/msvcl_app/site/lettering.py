@@ -51,7 +51,7 @@ def _letters(relief: Greys) -> Boxes:
     boxes, strengths, weights = boxes[crisp], strengths[crisp], np.minimum(crispness[crisp] / FULLY_CRISP, 1)
     level = _in_rows(ink, boxes, strengths, weights)
     upright = _in_rows(ink.T, boxes[:, [1, 0, 3, 2]], strengths, weights)
-    return boxes[level | upright]
+    return np.asarray(boxes[level | upright])
 
 
 def _ground(relief: Greys, box: Boxes) -> float:

@@ -24,7 +24,7 @@ class AcceptanceDialog(SiteDialog):
         self.scanner.setMinimumWidth(px(260))
         self.scanner.currentTextChanged.connect(lambda name: self.attempt(lambda: self._choose(name)))
         self._starting = self.action("Test", self._start)
-        self._stopping = self.action("Stop", lambda: self._test and self._test.job.stop())
+        self._stopping = self.action("Stop", self._stop)
         body = column(self.comparison, STRETCH)
         body.setStretch(0, 1000)  # the spacer only fills in while there is no result
         choosing = row(label("Scanner", "title"), self.scanner, self._starting, self._stopping, STRETCH)
@@ -53,6 +53,10 @@ class AcceptanceDialog(SiteDialog):
 
     def _choose(self, scanner: str) -> None:
         self._test = AcceptanceTest(scanner)
+
+    def _stop(self) -> None:
+        if self._test:
+            self._test.job.stop()
 
     def _start(self) -> None:
         if test := self._test:
