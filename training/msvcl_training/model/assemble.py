@@ -2,7 +2,7 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,15 @@ from msvcl_training.engine import atomic
 from msvcl_training.engine.cache import digest
 from msvcl_training.engine.run import Run
 from msvcl_training.engine.run_folder import MODEL_FOLDER
-from msvcl_training.model.calibrate import Case, calibrate, observe_cases, operating_points, proven_masses
+from msvcl_training.model.calibrate import (
+    Case,
+    calibrate,
+    curve_of,
+    observe_cases,
+    operating_points,
+    proven_masses,
+    rate_to_match,
+)
 from msvcl_training.model.card import model_card
 from msvcl_training.styles.stage import StyleSet
 
@@ -34,19 +42,17 @@ def assemble(
         generator_name(place): one for place, one in enumerate(styles.generators.values())
     }
     halved = {name: _halved(one) for name, one in named.items()}
-    networks = build_networks(run.architecture, halved.__getitem__)
-    networks.make_fast(run.device, fast_precision(run.device))
-    cases = observe_cases(
-        networks,
-        run.cache,
-        [breast for breast in run.validation if breast.sample.masses or breast.sample.annotated],
-    )
+    cases = _validation_cases(run, halved.__getitem__)
 
     parent = run.parent.manifest if run.parent else None
     calibration = calibrate(cases, parent.calibration if parent else Calibration())
     if _saw_subcategories(run):
         calibration = calibration.model_copy(update={"subcategories": True})
-    points = operating_points(cases, calibration, run.preset.false_per_image)
+    rate = run.preset.false_per_image
+    if run.parent:
+        before = curve_of(_validation_cases(run, run.parent.weights), run.parent.manifest.calibration)
+        rate = max(rate, rate_to_match(before, run.parent.manifest.threshold, curve_of(cases, calibration)))
+    points = operating_points(cases, calibration, rate)
     files = {weights_file(name): safetensors.torch.save(one) for name, one in halved.items()}
     checksums = {name: checksum(content) for name, content in files.items()}
     threshold = points[1].threshold if 1 in points else parent.threshold if parent else UNTUNED_THRESHOLD
@@ -73,6 +79,13 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
     """And the card, which is made from it."""
     atomic.write(folder / CARD_FILE, model_card(manifest).encode())
     atomic.write(folder / MANIFEST_FILE, manifest.model_dump_json(indent=1).encode() + b"\n")
+
+
+def _validation_cases(run: Run, weights: Callable[[str], Weights]) -> list[Case]:
+    networks = build_networks(run.architecture, weights)
+    networks.make_fast(run.device, fast_precision(run.device))
+    labelled = [breast for breast in run.validation if breast.sample.masses or breast.sample.annotated]
+    return observe_cases(networks, run.cache, labelled)
 
 
 def _halved(weights: Weights) -> Weights:

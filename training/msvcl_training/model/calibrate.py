@@ -19,10 +19,11 @@ from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.grouping import paired_views
 from msvcl_training.engine.cache import Breast, PictureCache
 from msvcl_training.engine.progress import chunked
-from msvcl_training.evaluation.marks import assign, froc
+from msvcl_training.evaluation.marks import Curve, assign, froc
 from msvcl_training.samples import LabelledMass, Sample
 
 PRIOR_STRENGTH = 4.0
+CLEAR_GAIN = 0.05  # of sensitivity: a smaller one on `val` is often chance
 RATES = (0.25, 0.5, 1, 2, 4)  # of the operating points, as multiples of the default false-mark rate
 
 
@@ -114,15 +115,18 @@ def results_of(cases: Sequence[Case], calibration: Calibration, threshold: float
     return [results[case.sample.image.path] for case in cases]
 
 
+def curve_of(cases: Sequence[Case], calibration: Calibration) -> Curve:
+    """Empty with too few masses."""
+    annotated = _annotated(cases)
+    results = results_of(annotated, calibration, 1)
+    return froc((result.masses, case.sample.masses) for result, case in zip(results, annotated, strict=True))
+
+
 def operating_points(
     cases: Sequence[Case], calibration: Calibration, false_per_image: float
 ) -> dict[float, OperatingPoint]:
     """By multiple of the wanted rate. None are given from too few masses."""
-    annotated = _annotated(cases)
-    if not annotated:
-        return {}
-    results = results_of(annotated, calibration, 1)
-    curve = froc((result.masses, case.sample.masses) for result, case in zip(results, annotated, strict=True))
+    curve = curve_of(cases, calibration)
     points = {}
     for multiple in RATES:
         for place in np.flatnonzero(curve.false_per_image <= multiple * false_per_image)[-1:]:
@@ -132,6 +136,13 @@ def operating_points(
                 false_per_image=round(float(curve.false_per_image[place]), 2),
             )
     return points
+
+
+def rate_to_match(old: Curve, old_threshold: float, new: Curve) -> float:
+    """The rate of false marks that costs no masses: the old model's, or less if clearly more are found."""
+    shown = old.threshold >= old_threshold
+    finds_more = new.sensitivity > old.sensitivity[shown].max(initial=0) + CLEAR_GAIN
+    return float(new.false_per_image[finds_more].min(initial=old.false_per_image[shown].max(initial=0)))
 
 
 def fit_logistic(examples: Sequence[tuple[ArrayLike, bool]], prior: Sequence[float]) -> tuple[float, ...]:
