@@ -21,6 +21,7 @@ from msvcl_core.sources import scan
 from msvcl_resources import STARTER_MODEL
 from msvcl_training.cli import app
 from msvcl_training.engine import loop
+from msvcl_training.evaluation.record import measured_vendors
 from msvcl_training.tasks.detection import DetectionTask
 from toy_grid import write_phantoms
 
@@ -65,11 +66,19 @@ def test_a_run_does_every_stage_and_leaves_a_model_that_analyses(toy, finished):
     }
     analyser = Analyser.open(finished / "model")
     assert set(analyser.manifest.generators) == {("hard", "soft"), ("soft", "hard")}
-    assert analyser.manifest.evaluated_on
+    assert analyser.manifest.metrics["evaluation"]["vendors"]
+    assert analyser.manifest.evaluated_on == ()  # a handful of masses is no evaluation
     assert analyser.analyse(list(scan([toy / "data/images.csv"]))[:2]).density
     card = (finished / "model/MODEL_CARD.md").read_text(encoding="utf-8")
     assert "model-labelled" in card
     assert "not calibrated" in card
+
+
+def test_the_starter_claims_no_vendor_on_a_handful_of_masses():
+    starter = read_manifest(STARTER_MODEL)
+    assert "ge" in starter.metrics["evaluation"]["vendors"]
+    assert measured_vendors(starter.metrics["evaluation"]) == starter.evaluated_on
+    assert starter.evaluated_on == ("howtek", "lumisys", "mias")
 
 
 def test_a_model_names_no_image_not_even_one_that_could_not_be_analysed(toy, finished, tmp_path):

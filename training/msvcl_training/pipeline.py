@@ -12,6 +12,7 @@ from msvcl_core.home import active_model
 from msvcl_training.engine import processes
 from msvcl_training.engine.progress import say
 from msvcl_training.engine.run import Run
+from msvcl_training.evaluation.record import measured_vendors
 from msvcl_training.evaluation.run import REPORT_FILE, evaluate_model
 from msvcl_training.model.assemble import assemble, write_manifest
 from msvcl_training.pretrain.stage import pretrain
@@ -86,7 +87,7 @@ def _report(run: Run, model: Path, samples: Sequence[Sample], metrics: dict[str,
         record = evaluate_model(held_out, model, path, run=path, device=str(run.device))
         # A model is passed on to others, and a file's path or its error can name a patient.
         metrics["evaluation"] = record | {"not_analysed": [{} for _ in record["not_analysed"]]}
-        vendors = tuple(record["vendors"])
+        vendors = measured_vendors(record)
         say(f"The report is {path / REPORT_FILE}")
     else:
         say("No labelled image is held out, so the model has not been evaluated.")

@@ -48,7 +48,7 @@ class Manifest(Record):
     looks: dict[str, tuple[float, ...]] = {}  # each style's mean tone and texture
     generators: tuple[tuple[str, str], ...] = ()  # source and target style; a file is named by its place here
     trained_on: tuple[str, ...] = ()  # vendors
-    evaluated_on: tuple[str, ...] = ()  # vendors
+    evaluated_on: tuple[str, ...] = ()  # vendors with enough held-out masses for their figures to count
     history: tuple[dict[str, Any], ...] = ()  # the run that made this model, then those of its parents
     metrics: dict[str, Any] = {}
     checksums: dict[str, str] = {}

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from msvcl_core.analysis.manifest import Manifest
+from msvcl_core.analysis.manifest import ENOUGH_MASSES, Manifest
 from msvcl_core.exam.findings import Status
 from msvcl_training.evaluation import metrics
 from msvcl_training.evaluation.estimators import Patients, interval
@@ -60,6 +60,15 @@ def build_record(cases: Sequence[Case], manifest: Manifest) -> Json:
             if case.result.status is not Status.ANALYSED
         ],
     }
+
+
+def measured_vendors(record: Json) -> tuple[str, ...]:
+    """Those with enough masses to tell a reader that the model was evaluated on them."""
+    return tuple(
+        vendor
+        for vendor, figures in record["vendors"].items()
+        if figures["scores"]["detection"].get("masses", 0) >= ENOUGH_MASSES
+    )
 
 
 def subgroups(cases: Sequence[Case], name_of: Callable[[Case], str | None]) -> dict[str, list[Case]]:

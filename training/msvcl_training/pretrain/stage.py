@@ -19,10 +19,10 @@ from msvcl_training.augment.source import PatchSource
 from msvcl_training.engine import atomic, processes
 from msvcl_training.engine.cache import PictureCache
 from msvcl_training.engine.run import Run
+from msvcl_training.evaluation.history import FEATURES_FILE
 from msvcl_training.preset import Method
 from msvcl_training.pretrain.task import ContrastiveTask
 
-FEATURES_FILE = "features.npz"
 FEATURES_PER_VENDOR = 100
 
 
