@@ -23,7 +23,7 @@ from msvcl_training.ablation.rivals.diversification import DomainDiversification
 from msvcl_training.ablation.rivals.eisnet import EISNet
 from msvcl_training.engine.task import Task
 from msvcl_training.evaluation.history import read_losses
-from msvcl_training.tasks.breasts import Candidate, mine_candidates
+from msvcl_training.tasks.breasts import Candidate, labelled_candidates, mine_candidates
 from msvcl_training.tasks.stage import Finetuning
 
 RIVALS: dict[str, Callable[[Any], Task[Any]]] = {
@@ -53,11 +53,9 @@ class CellFinetuning(Finetuning):
         patients = labelled_patients(samples, self.searched_percent, self.run.preset.seed)
         searched = [one for one in self.breasts if one.sample.annotated and one.image.patient in patients]
         others = set(self.breasts) - set(searched)
-        return mine_candidates(self.trained_detector(), searched, self.run.cache) + [
-            Candidate(breast, box, mass)
-            for breast in self.breasts
-            if breast in others
-            for box, mass in zip(breast.boxes_mm, breast.sample.masses, strict=True)
+        mined = mine_candidates(self.trained_detector(), searched, self.run.cache)
+        return mined + [
+            one for breast in self.breasts if breast in others for one in labelled_candidates(breast)
         ]
 
     def _ready(

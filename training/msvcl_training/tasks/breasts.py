@@ -32,6 +32,10 @@ def breast_pairs(breasts: Sequence[Breast]) -> list[tuple[Breast, Breast]]:
     return [(breasts[cc], breasts[mlo]) for cc, mlo in paired_views([breast.image for breast in breasts])]
 
 
+def labelled_candidates(breast: Breast) -> list[Candidate]:
+    return [Candidate(breast, *one) for one in zip(breast.boxes_mm, breast.sample.masses, strict=True)]
+
+
 @torch.inference_mode()
 def mine_candidates(detector: Detector, breasts: Sequence[Breast], cache: PictureCache) -> list[Candidate]:
     """The labelled boxes, and the detector's own true and false ones."""
@@ -40,9 +44,7 @@ def mine_candidates(detector: Detector, breasts: Sequence[Breast], cache: Pictur
         detections = detector.find(cache, [breast.index for breast in chunk], MINING_SCORE)
         for breast, found in zip(chunk, detections, strict=True):
             masses = breast.sample.masses
-            candidates += [
-                Candidate(breast, *labelled) for labelled in zip(breast.boxes_mm, masses, strict=True)
-            ]
+            candidates += labelled_candidates(breast)
             overlaps = box_iou(torch.tensor(found.boxes_mm), torch.tensor(breast.boxes_mm)).numpy()
             for box, logit, overlap in zip(found.boxes_mm, found.logits, overlaps, strict=True):
                 score = float(1 / (1 + np.exp(-logit)))
