@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from msvcl_core.analysis.manifest import Manifest, read_manifest
 from msvcl_core.analysis.weights import Weights, read_weights
+from msvcl_core.atomic import PARTIAL
 from msvcl_core.errors import UserError
 from msvcl_core.home import active_model
 from msvcl_core.networks.settings import Architecture
@@ -103,7 +104,7 @@ def _claim(out: Path, lock: FileLock) -> None:
         raise UserError(f"Another run is using {out}. Wait for it, or choose another --out.") from error
     except OSError as error:
         raise atomic.cannot_write(out, error) from error
-    for left_by_a_kill in out.glob("*/*.partial"):
+    for left_by_a_kill in out.glob(f"*/*{PARTIAL}"):
         left_by_a_kill.unlink()
 
 

@@ -108,8 +108,7 @@ class RunFolder:
         atomic.write(self._weights_file(stage), safetensors.torch.save(weights))
         self.plan.seconds[stage], self._since = round(time.monotonic() - self._since, 1), time.monotonic()
         self._save_plan(self.plan)
-        for file in checkpoint.parent.glob(f"{checkpoint.name}*"):
-            file.unlink()
+        checkpoint.unlink(missing_ok=True)
 
     def _agree(self, wanted: Plan) -> Plan:
         """Settings can change only for stages that have made no progress."""
