@@ -2,16 +2,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
-from msvcl_core.analysis.conclude import Observed, conclude
-from msvcl_core.analysis.grading import density_of, rating_of
+from msvcl_core.analysis.conclude import Cutoffs, Observed, conclude
+from msvcl_core.analysis.grading import density_of
 from msvcl_core.analysis.manifest import Calibration
 from msvcl_core.analysis.observe import Observation
+from msvcl_core.exam.findings import Birads
 from msvcl_core.exam.image import ImageInfo, Orientation, Side, Spacing, View
 from msvcl_core.imaging.landmarks import Landmarks
 from msvcl_core.imaging.transform import StoredToModel
 
-PLAIN = Calibration(mark=(1, 0, 0), malignancy=(1, 0))
+PLAIN = Calibration(mark=(1, 0, 0, 0), malignancy=(1, 0, 0))
+CUTOFFS = Cutoffs(shown=0.2, faint=0.05, listed=0)
 
 
 def seen(view, *marks, side=Side.LEFT, patient="a", density=(0, 3, 0, 0), malignant=0.0):
@@ -31,7 +34,7 @@ def seen(view, *marks, side=Side.LEFT, patient="a", density=(0, 3, 0, 0), malign
         landmarks=Landmarks(np.array([100.0, 100]), np.array([[0.0, 0], [0, 200]])),
         density=np.array(density, float),
         boxes_mm=np.array([[at, 10, at + 10, 20] for _, at in marks], float).reshape(-1, 4),
-        evidence=np.array([[logit, 0] for logit, _ in marks], float).reshape(-1, 2),
+        evidence=np.array([[logit, 0, 0] for logit, _ in marks], float).reshape(-1, 3),
         malignant=np.full(len(marks), malignant),
         birads=np.zeros((len(marks), 5)),
         embeddings=np.array([at for _, at in marks], float).reshape(-1, 1),
@@ -40,7 +43,7 @@ def seen(view, *marks, side=Side.LEFT, patient="a", density=(0, 3, 0, 0), malign
 
 
 def masses(*exam):
-    return [image.masses for image in conclude(exam, PLAIN, threshold=0.2, min_score=0)]
+    return [image.masses for image in conclude(exam, PLAIN, CUTOFFS)]
 
 
 def test_two_masses_link_by_likeness_and_not_by_rank():
@@ -54,7 +57,7 @@ def test_a_partner_raises_a_weak_mark_and_one_lesion_gets_one_rating():
     assert not alone.shown
     assert cc.shown
     assert (cc.score, cc.birads, cc.link) == (mlo.score, mlo.birads, mlo.link)
-    assert cc.malignancy == mlo.malignancy == pytest.approx(1 / (1 + np.exp(-1)))
+    assert cc.malignancy == mlo.malignancy == pytest.approx(cc.score * expit([-1, 3]).mean())
 
 
 @pytest.mark.parametrize("others", [(), ((4, 90),)])
@@ -78,7 +81,7 @@ def test_a_breast_gets_one_density_from_its_own_views():
         seen(View.MLO, density=(0, 0, 4, -9)),
         seen(View.CC, side=Side.RIGHT, density=(5, 0, 0, 0)),
     ]
-    assert [image.density.category for image in conclude(exam, PLAIN, 0.2, 0)] == ["C", "C", "A"]
+    assert [image.density.category for image in conclude(exam, PLAIN, CUTOFFS)] == ["C", "C", "A"]
 
 
 def test_dense_or_not_is_decided_before_the_letter():
@@ -87,21 +90,39 @@ def test_dense_or_not_is_decided_before_the_letter():
 
 
 @pytest.mark.parametrize(
-    ("likeliest", "malignancy", "expected"),
-    [
-        (0, 0.05, "2-3"),
-        (3, 0.09, "4A"),
-        (1, 0.11, "4B"),
-        (1, 0.51, "4C"),
-        (4, 0.97, "5"),
-        (0, 0.8, "4C"),
-        (4, 0.2, "4B"),
-    ],
+    ("risk", "expected"),
+    [(0.02, "2-3"), (0.021, "4A"), (0.1, "4A"), (0.11, "4B"), (0.5, "4B"), (0.949, "4C"), (0.95, "5")],
 )
-def test_the_probability_splits_category_four_and_is_never_belied(likeliest, malignancy, expected):
-    rating = rating_of(5 * np.eye(5)[likeliest], np.log(malignancy / (1 - malignancy)), PLAIN)
-    assert (rating.birads, rating.malignancy) == (expected, pytest.approx(malignancy))
+def test_a_category_holds_the_risks_of_its_band_in_the_atlas(risk, expected):
+    assert Birads.of_risk(risk) == expected
 
 
-def test_learnt_subcategories_are_kept():
-    assert rating_of(5 * np.eye(5)[1], 0.0, Calibration(subcategories=True)).birads == "4A"
+def test_no_mark_has_a_category_that_its_probability_or_its_score_belies():
+    bands = {"2-3": (0, 0.02), "4A": (0.02, 0.1), "4B": (0.1, 0.5), "4C": (0.5, 0.95), "5": (0.95, 1)}
+    categories = set()
+    for logit, malignant in np.random.default_rng(0).uniform(-7, 9, (300, 2)):
+        ((mark,),) = masses(seen(View.CC, (logit, 10), malignant=malignant))
+        categories.add(mark.birads)
+        assert (mark.birads is not None) == mark.shown
+        assert mark.malignancy <= mark.score
+        least, most = bands.get(mark.birads, (0, 1))
+        assert least <= mark.malignancy <= most
+    assert categories == {None, *bands}
+
+
+def test_a_model_with_no_population_gives_neither_probability_nor_category():
+    (image,) = conclude([seen(View.CC, (5, 10))], PLAIN.model_copy(update={"rates": False}), CUTOFFS)
+    assert [(mark.shown, mark.birads, mark.malignancy) for mark in image.masses] == [(True, None, None)]
+
+
+def test_marks_come_in_two_tiers_above_those_that_are_only_listed():
+    (marks,) = masses(seen(View.CC, (3, 10), (-1.5, 50), (-6, 90)))
+    assert [(mark.shown, mark.faint) for mark in marks] == [(True, False), (False, True), (False, False)]
+
+
+def test_suspicion_rises_with_score_and_with_risk_and_counts_marks_that_are_not_listed():
+    def suspicion(logit, malignant):
+        (image,) = conclude([seen(View.CC, (logit, 10), malignant=malignant)], PLAIN, Cutoffs(0.9, 0.9, 0.9))
+        return image.suspicion
+
+    assert 0 < suspicion(-3, 0) < suspicion(0, 0) < suspicion(0, 2) < suspicion(5, 5) < 1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msvcl_app.reading.lesions import proposal_of
 from msvcl_app.reading.values import Lesion, Mark, Reading, Verdict
 from msvcl_core.errors import UserError
-from msvcl_core.exam.findings import ExamResult, Rating
+from msvcl_core.exam.findings import ExamResult
 from msvcl_core.exam.geometry import Box
 
 
@@ -71,5 +71,5 @@ def _alone(lesion: Lesion, mark: Mark, context: Context) -> Lesion:
     if len(lesion.marks) == 1:
         return lesion
     if mass := proposal_of(mark, context.result):
-        return replace(lesion, marks=(mark,), score=mass.score, rating=Rating(mass.birads, mass.malignancy))
+        return replace(lesion, marks=(mark,), score=mass.score, rating=mass.rating)
     return replace(lesion, marks=(mark,), score=lesion.score if mark.proposed else None, rating=None)

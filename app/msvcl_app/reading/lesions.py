@@ -6,7 +6,7 @@ from itertools import count
 
 from msvcl_app.reading.values import Lesion, Mark, Reading
 from msvcl_core.analysis.manifest import Manifest
-from msvcl_core.exam.findings import ExamResult, Mass, Rating
+from msvcl_core.exam.findings import ExamResult, Mass
 
 # Analysing an exam again, after an image is added or on another device, moves a box only slightly.
 SAME_PROPOSAL_IOU = 0.8
@@ -63,10 +63,10 @@ def _unreviewed_groups(
 
 
 def _suggestion(number: int, group: list[tuple[str, Mass]]) -> Lesion:
-    worst = max((mass for _, mass in group), key=lambda mass: mass.malignancy)
+    worst = max((mass for _, mass in group), key=lambda mass: mass.malignancy or 0)
     return Lesion(
         number=number,
         marks=tuple(Mark(uid, mass.box, proposed=mass.box) for uid, mass in group),
-        rating=Rating(worst.birads, worst.malignancy),
+        rating=worst.rating,
         score=max(mass.score for _, mass in group),
     )

@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 import torch
 
-from msvcl_core.analysis.conclude import Observed, conclude
+from msvcl_core.analysis.conclude import Cutoffs, Observed, conclude
 from msvcl_core.analysis.device import choose_device, fast_precision, make_fast
-from msvcl_core.analysis.grading import rating_of
+from msvcl_core.analysis.grading import rating_of, risks_of
 from msvcl_core.analysis.manifest import read_manifest
 from msvcl_core.analysis.observe import observe
 from msvcl_core.analysis.styles import Styles
@@ -73,12 +73,14 @@ class Analyser:
             yield result
 
     @torch.inference_mode()
-    def rate(self, image: ImageInfo, box: Box) -> Rating:
-        """The rating of a box that a reader drew."""
+    def rate(self, image: ImageInfo, box: Box) -> Rating | None:
+        """The rating of a box that a reader drew, so of a mass that is surely there."""
         breast = self._prepare(image)
         boxes_mm = breast.transform.boxes_to_model(box)
         seen = self._networks.masses.describe(self._pictures([breast]), np.zeros(1, np.intp), boxes_mm)
-        return rating_of(download(seen.birads)[0], float(seen.malignant), self.manifest.calibration)
+        calibration = self.manifest.calibration
+        (risk,) = risks_of(download(seen.malignant), download(seen.birads), calibration)
+        return rating_of(1, risk, calibration)
 
     def restyle(self, image: ImageInfo, target: str) -> Restyled:
         if target not in self.manifest.styles:
@@ -111,7 +113,8 @@ class Analyser:
                     observed[place] = Observed(images[place], breast.transform, one)
         manifest = self.manifest
         floor = manifest.threshold if min_score is None else min_score
-        concluded = conclude(list(observed.values()), manifest.calibration, manifest.threshold, floor)
+        cutoffs = Cutoffs(manifest.threshold, manifest.faint_threshold, floor)
+        concluded = conclude(list(observed.values()), manifest.calibration, cutoffs)
         results |= dict(zip(observed, concluded, strict=True))
         densities = [result.density for result in concluded if result.density]
         densest = max(densities, key=lambda density: density.category, default=None)

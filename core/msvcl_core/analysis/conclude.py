@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from msvcl_core.analysis.grading import density_of, rating_of
+from msvcl_core.analysis.grading import density_of, rating_of, risks_of, suspicion_of
 from msvcl_core.analysis.linking import best_pairs, confirmation_inputs, confirmed_logits
 from msvcl_core.analysis.manifest import Calibration
 from msvcl_core.analysis.observe import Observation
@@ -28,18 +29,23 @@ class _Marks:
     """One image's candidates, as the other view changes them."""
 
     logits: Floats
-    malignant: Floats
-    birads: Floats
+    risks: Floats
     links: dict[int, int]
 
 
-def conclude(
-    exam: Sequence[Observed], calibration: Calibration, threshold: float, min_score: float
-) -> list[ImageResult]:
+class Cutoffs(NamedTuple):
+    """The scores from which a mark is shown, is faint, and is listed at all."""
+
+    shown: float
+    faint: float
+    listed: float
+
+
+def conclude(exam: Sequence[Observed], calibration: Calibration, cutoffs: Cutoffs) -> list[ImageResult]:
     seen = [one.seen for one in exam]
     pairs = best_pairs([one.image for one in exam], seen, calibration)
     marks = [
-        _Marks(confirmed_logits(inputs, calibration), one.malignant.copy(), one.birads.copy(), {})
+        _Marks(confirmed_logits(inputs, calibration), risks_of(one.malignant, one.birads, calibration), {})
         for one, inputs in zip(seen, confirmation_inputs(seen, pairs, calibration), strict=True)
     ]
     for number, ((cc_place, a), (mlo_place, b), probability) in enumerate(pairs, 1):
@@ -48,10 +54,14 @@ def conclude(
             cc.links[a] = mlo.links[b] = number
             # One lesion gets one score and one rating, so its marks show and hide together.
             cc.logits[a] = mlo.logits[b] = max(cc.logits[a], mlo.logits[b])
-            cc.malignant[a] = mlo.malignant[b] = (cc.malignant[a] + mlo.malignant[b]) / 2
-            cc.birads[a] = mlo.birads[b] = (cc.birads[a] + mlo.birads[b]) / 2
+            cc.risks[a] = mlo.risks[b] = (cc.risks[a] + mlo.risks[b]) / 2
     return [
-        _result(one, _masses(one, found, calibration, threshold, min_score), _breast_density(one, exam))
+        _result(
+            one,
+            _masses(one, found, calibration, cutoffs),
+            _breast_density(one, exam),
+            suspicion_of(expit(found.logits), found.risks),
+        )
         for one, found in zip(exam, marks, strict=True)
     ]
 
@@ -64,9 +74,7 @@ def _breast_density(one: Observed, exam: Sequence[Observed]) -> Density:
     return density_of(np.mean(views, axis=0))
 
 
-def _masses(
-    one: Observed, marks: _Marks, calibration: Calibration, threshold: float, min_score: float
-) -> tuple[Mass, ...]:
+def _masses(one: Observed, marks: _Marks, calibration: Calibration, cutoffs: Cutoffs) -> tuple[Mass, ...]:
     assert one.image.spacing is not None
     scores = expit(marks.logits)
     boxes = np.clip(
@@ -75,17 +83,19 @@ def _masses(
     cues = one.seen.landmarks.cues(one.seen.boxes_mm)
     masses = []
     for place in np.argsort(-scores, kind="stable").tolist():
-        if scores[place] < min(threshold, min_score):
+        if scores[place] < min(cutoffs.shown, cutoffs.listed):
             break
         box = Box(*boxes[place].round(1).tolist())
-        rating = rating_of(marks.birads[place], marks.malignant[place], calibration)
+        shown = bool(scores[place] >= cutoffs.shown)
+        rating = rating_of(scores[place], marks.risks[place], calibration)
         mass = Mass(
             box=box,
             score=float(scores[place]),
-            shown=bool(scores[place] >= threshold),
+            shown=shown,
+            faint=bool(cutoffs.faint <= scores[place] < cutoffs.shown),
             link=marks.links.get(place),
-            birads=rating.birads,
-            malignancy=rating.malignancy,
+            birads=rating.birads if rating and shown else None,
+            malignancy=rating.malignancy if rating else None,
             size_mm=round(one.image.spacing.longer_side_mm(box), 1),
             nipple_mm=round(float(cues[place, 0]), 1),
             chest_wall_mm=round(max(float(cues[place, 1]), 0), 1),
@@ -94,7 +104,7 @@ def _masses(
     return tuple(masses)
 
 
-def _result(one: Observed, masses: tuple[Mass, ...], density: Density) -> ImageResult:
+def _result(one: Observed, masses: tuple[Mass, ...], density: Density, suspicion: float) -> ImageResult:
     image, landmarks = one.image, one.seen.landmarks
     assert image.spacing is not None
     points = one.transform.points_to_stored([landmarks.nipple, *landmarks.wall])
@@ -111,4 +121,5 @@ def _result(one: Observed, masses: tuple[Mass, ...], density: Density) -> ImageR
         nipple=nipple,
         chest_wall=(wall_top, wall_bottom),
         masses=masses,
+        suspicion=suspicion,
     )

@@ -1,27 +1,39 @@
 """From logits to the categories that a reader sees."""
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 
 from msvcl_core.analysis.linking import weigh
 from msvcl_core.analysis.manifest import Calibration
 from msvcl_core.exam.findings import Birads, Density, DensityCategory, Rating
 from msvcl_core.imaging.transform import Floats
 
-FOURS = (Birads.B4A, Birads.B4B, Birads.B4C)
-FOUR_BANDS = (0.10, 0.50)  # the BI-RADS atlas's upper bounds of 4A and 4B
+# The middle of each category's band of cancer risk.
+RISK_OF = {Birads.LOWER: 0.01, Birads.B4A: 0.06, Birads.B4B: 0.3, Birads.B4C: 0.72, Birads.B5: 0.97}
+# A mass that looks benign keeps this share of its score as suspicion: some of them are cancers.
+BENIGN_SUSPICION = 0.3
 
 
-def rating_of(birads_logits: Floats, malignant_logit: float, calibration: Calibration) -> Rating:
-    malignancy = float(expit(weigh(np.array([malignant_logit]), calibration.malignancy)))
-    lower, *fours, five = softmax(birads_logits)
-    # The category and the probability are shown together, so neither may belie the other.
-    if malignancy < 0.5 and lower > sum(fours):
-        return Rating(Birads.LOWER, malignancy)
-    if malignancy >= 0.5 and five > sum(fours):
-        return Rating(Birads.B5, malignancy)
-    four = np.argmax(fours) if calibration.subcategories else np.searchsorted(FOUR_BANDS, malignancy)
-    return Rating(FOURS[int(four)], malignancy)
+def malignancy_inputs(malignant_logits: Floats, birads_logits: Floats) -> Floats:
+    """K and K x 5 logits to K x 2: the risk as pathology taught it, and as readers' categories did."""
+    rated_risk = softmax(birads_logits, axis=1) @ np.array([RISK_OF[category] for category in Birads])
+    return np.column_stack([malignant_logits, logit(rated_risk)])
+
+
+def risks_of(malignant_logits: Floats, birads_logits: Floats, calibration: Calibration) -> Floats:
+    """The probability that each of K masses is malignant, if it is a mass."""
+    risks: Floats = expit(weigh(malignancy_inputs(malignant_logits, birads_logits), calibration.malignancy))
+    return risks
+
+
+def rating_of(score: float, risk: float, calibration: Calibration) -> Rating | None:
+    """The category follows from the probability, which counts the chance that there is no mass at all."""
+    malignancy = float(score * risk)
+    return Rating(Birads.of_risk(malignancy), malignancy) if calibration.rates else None
+
+
+def suspicion_of(scores: Floats, risks: Floats) -> float:
+    return float((scores * (BENIGN_SUSPICION + (1 - BENIGN_SUSPICION) * risks)).max(initial=0))
 
 
 def density_of(logits: Floats) -> Density:

@@ -3,28 +3,29 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 
 from msvcl_core.errors import UserError, require_format
-from msvcl_core.exam.findings import ModelId
+from msvcl_core.exam.findings import Band, Bands, ModelId
 from msvcl_core.networks.settings import Architecture
 from msvcl_core.records import Record
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST_FILE = "model.json"
 CARD_FILE = "MODEL_CARD.md"
 ENOUGH_MASSES = 30  # to choose a threshold, to call a probability calibrated, or to compare two models
+FORMAT_1_NO_POPULATION = "no population (it is not calibrated)"
 
 
 class Calibration(Record):
     """Logistic weights, each ending in its bias. These defaults are the prior that `val` then moves."""
 
-    mark: tuple[float, ...] = (0.7, 0.5, 0.3)  # the detector's logit, the mass network's
+    mark: tuple[float, ...] = (0.7, 0.5, 0.1, 0.3)  # of `Observation.evidence`
     link: tuple[float, ...] = (-0.5, 0.5, 2.5)  # the matcher's distance, the sum of both marks' logits
     confirmed: tuple[float, ...] = (0.8, 3.0, -0.8)  # the mark's logit, the probability of its link
-    malignancy: tuple[float, ...] = (0.7, 0.0)
+    malignancy: tuple[float, ...] = (0.5, 0.25, 0.0)  # a true mass's logits: by pathology, and by BI-RADS
     link_threshold: float = 0.35
-    subcategories: bool = False  # training saw 4A, 4B and 4C; otherwise the probability splits 4
+    rates: bool = True  # False until a population has calibrated `malignancy`
 
 
 class OperatingPoint(Record):
@@ -33,6 +34,15 @@ class OperatingPoint(Record):
     threshold: float
     sensitivity: float
     false_per_image: float
+    marks_per_normal_image: float | None = None  # None where too few images were mass-free
+    cancers_found: float | None = None  # in either view; None where too few cancers had boxes
+
+
+class BandShare(Record):
+    """The shares of the validation images' normal exams, and of their cancers, that fell in one band."""
+
+    normals: float
+    cancers: float
 
 
 class Manifest(Record):
@@ -42,6 +52,9 @@ class Manifest(Record):
     architecture: Architecture
     calibration: Calibration = Calibration()
     threshold: float
+    faint_threshold: float
+    bands: Bands | None = None
+    band_shares: dict[Band, BandShare] = {}
     operating_points: tuple[OperatingPoint, ...] = ()  # strictest first
     population: str = ""  # the cases on which the probability of malignancy was calibrated
     styles: dict[str, str] = {}  # the vendors that have generators, and their titles
@@ -55,7 +68,41 @@ class Manifest(Record):
 
     @property
     def id(self) -> ModelId:
-        return ModelId(self.name, self.version, self.threshold)
+        return ModelId(self.name, self.version, self.threshold, self.faint_threshold, self.bands)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrated(cls, stored: Any) -> Any:
+        if not isinstance(stored, dict) or stored.get("format") != 1:
+            return stored
+        old = _Format1.model_validate(stored)
+        rates = old.population not in ("", FORMAT_1_NO_POPULATION)
+        calibration = old.calibration.model_dump(exclude={"subcategories"}) | {
+            # Weights of 0 for the inputs that format 1 lacks keep its scores as they were.
+            "mark": (*old.calibration.mark[:2], 0, old.calibration.mark[2]),
+            "malignancy": (old.calibration.malignancy[0], 0, old.calibration.malignancy[1]),
+            "rates": rates,
+        }
+        return stored | {
+            "format": FORMAT,
+            "calibration": calibration,
+            "population": old.population if rates else "",
+            "faint_threshold": min([old.threshold, *(point.threshold for point in old.operating_points)]),
+        }
+
+
+class _Format1Calibration(BaseModel, extra="allow"):
+    mark: tuple[float, float, float]
+    malignancy: tuple[float, float]
+
+
+class _Format1(BaseModel):
+    """The parts of format 1 that format 2 changes."""
+
+    calibration: _Format1Calibration
+    threshold: float
+    operating_points: tuple[OperatingPoint, ...] = ()
+    population: str = ""
 
 
 class _Versioned(BaseModel):

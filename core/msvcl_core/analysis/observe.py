@@ -21,7 +21,7 @@ class Observation:
     landmarks: Landmarks
     density: Floats  # 4 logits
     boxes_mm: Floats  # K x 4
-    evidence: Floats  # K x 2: the detector's logit and the mass network's
+    evidence: Floats  # K x 3 logits: the detector's, and the mass network's for a mass and for a cancer
     malignant: Floats  # K logits
     birads: Floats  # K x 5 logits
     embeddings: Floats  # K x E
@@ -51,7 +51,7 @@ def observe(
             landmarks=marks,
             density=density,
             boxes_mm=found.boxes_mm,
-            evidence=np.column_stack([found.logits, rows[:, 0]]),
+            evidence=np.column_stack([found.logits, rows[:, :2]]),
             malignant=rows[:, 1],
             birads=rows[:, 2 : 2 + len(Birads)],
             embeddings=rows[:, 2 + len(Birads) :],

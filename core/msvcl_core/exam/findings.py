@@ -18,6 +18,35 @@ class Birads(StrEnum):
     B4C = "4C"
     B5 = "5"
 
+    @classmethod
+    def of_risk(cls, risk: float) -> "Birads":
+        """The category whose band of cancer risk, in the BI-RADS atlas, holds this probability."""
+        if risk >= 0.95:
+            return cls.B5
+        bounds = {cls.LOWER: 0.02, cls.B4A: 0.10, cls.B4B: 0.50}
+        return next((category for category, most in bounds.items() if risk <= most), cls.B4C)
+
+
+class Band(StrEnum):
+    """How suspicious an exam is. Low does not mean normal."""
+
+    LOW = "low"
+    INTERMEDIATE = "intermediate"
+    HIGH = "high"
+
+
+@dataclass(frozen=True)
+class Bands:
+    """The scores from which an exam is intermediate, and high."""
+
+    intermediate: float
+    high: float
+
+    def of(self, score: float) -> Band:
+        if score >= self.high:
+            return Band.HIGH
+        return Band.INTERMEDIATE if score >= self.intermediate else Band.LOW
+
 
 class DensityCategory(StrEnum):
     A = "A"
@@ -53,12 +82,17 @@ class Mass:
     box: Box
     score: float  # how likely the mark is a real mass
     shown: bool
+    faint: bool = False  # not shown, but among those that a reader can reveal
     link: int | None  # the same on a mass's CC and MLO marks, unique within an exam
-    birads: Birads
-    malignancy: float
+    birads: Birads | None  # None on a mark that is not shown, and from a model that is not calibrated
+    malignancy: float | None  # that a cancer lies here; None from a model that is not calibrated
     size_mm: float
     nipple_mm: float
     chest_wall_mm: float
+
+    @property
+    def rating(self) -> Rating | None:
+        return Rating(self.birads, self.malignancy) if self.birads and self.malignancy is not None else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +109,7 @@ class ImageResult:
     nipple: Point | None = None
     chest_wall: tuple[Point, Point] | None = None  # two points on the muscle's edge, else the breast's base
     masses: tuple[Mass, ...] = ()  # best score first
+    suspicion: float | None = None  # from 0 to 1, of its most suspicious place, listed in `masses` or not
 
 
 @dataclass(frozen=True)
@@ -82,6 +117,8 @@ class ModelId:
     name: str
     version: str
     threshold: float  # marks from this score up are shown by default
+    faint_threshold: float | None = None  # weaker marks, from this score up, are there on request
+    bands: Bands | None = None  # None where they were not measured
 
 
 @dataclass(frozen=True)

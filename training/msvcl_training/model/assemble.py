@@ -10,7 +10,6 @@ from typing import Any
 import safetensors.torch
 
 from msvcl_core.analysis.device import fast_precision
-from msvcl_core.analysis.grading import FOURS
 from msvcl_core.analysis.manifest import CARD_FILE, MANIFEST_FILE, Calibration, Manifest
 from msvcl_core.analysis.weights import Weights, build_networks, checksum, generator_name, weights_file
 from msvcl_training.engine import atomic
@@ -30,8 +29,6 @@ from msvcl_training.model.card import model_card
 from msvcl_training.styles.stage import StyleSet
 
 UNTUNED_THRESHOLD = 0.25
-ENOUGH_PER_SUBCATEGORY = 10
-NOT_CALIBRATED = "no population (it is not calibrated)"
 
 
 def assemble(
@@ -46,8 +43,7 @@ def assemble(
 
     parent = run.parent.manifest if run.parent else None
     calibration = calibrate(cases, parent.calibration if parent else Calibration())
-    if _saw_subcategories(run):
-        calibration = calibration.model_copy(update={"subcategories": True})
+    calibration = calibration.model_copy(update={"rates": bool(_population(run, cases))})
     rate = run.preset.false_per_image
     if run.parent:
         before = curve_of(_validation_cases(run, run.parent.weights), run.parent.manifest.calibration)
@@ -63,6 +59,7 @@ def assemble(
         architecture=run.architecture,
         calibration=calibration,
         threshold=threshold,
+        faint_threshold=min([threshold, *(point.threshold for point in points.values())]),
         operating_points=tuple(dict.fromkeys(points.values())),
         population=_population(run, cases),
         styles=styles.titles,
@@ -92,15 +89,10 @@ def _halved(weights: Weights) -> Weights:
     return {name: value.half() if value.is_floating_point() else value for name, value in weights.items()}
 
 
-def _saw_subcategories(run: Run) -> bool:
-    ratings = Counter(mass.birads for breast in run.training for mass in breast.sample.masses)
-    return all(ratings[four] >= ENOUGH_PER_SUBCATEGORY for four in FOURS)
-
-
 def _population(run: Run, cases: Sequence[Case]) -> str:
     outcomes = [malignant for _, malignant in proven_masses(cases)]
     if not outcomes:
-        return run.parent.manifest.population if run.parent else NOT_CALIBRATED
+        return run.parent.manifest.population if run.parent else ""
     cases_of = run.preset.population or "this site's validation cases"
     return f"{cases_of}, {sum(outcomes) / len(outcomes):.0%} of them malignant"
 

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from msvcl_core.analysis.conclude import Observed, conclude
+from msvcl_core.analysis.conclude import Cutoffs, Observed, conclude
+from msvcl_core.analysis.grading import malignancy_inputs
 from msvcl_core.analysis.linking import best_pairs, confirmation_inputs, link_inputs
 from msvcl_core.analysis.manifest import ENOUGH_MASSES, Calibration, OperatingPoint
 from msvcl_core.analysis.observe import observe
@@ -97,9 +98,10 @@ def calibrate(cases: Sequence[Case], prior: Calibration) -> Calibration:
 def proven_masses(cases: Sequence[Case]) -> list[tuple[ArrayLike, bool]]:
     """The logit and pathology of each found mass. With one kind of outcome alone there is nothing to fit."""
     proven: list[tuple[ArrayLike, bool]] = [
-        ([logit], hit.malignant)
+        (inputs, hit.malignant)
         for case in cases
-        for logit, hit in zip(case.observed.seen.malignant, case.hits, strict=True)
+        for seen in [case.observed.seen]
+        for inputs, hit in zip(malignancy_inputs(seen.malignant, seen.birads), case.hits, strict=True)
         if hit and hit.malignant is not None
     ]
     both = len({malignant for _, malignant in proven}) == 2
@@ -111,7 +113,8 @@ def results_of(cases: Sequence[Case], calibration: Calibration, threshold: float
     exams: dict[tuple[str, str], list[Observed]] = {}
     for case in cases:
         exams.setdefault((case.sample.image.patient, case.sample.image.study), []).append(case.observed)
-    results = {one.path: one for exam in exams.values() for one in conclude(exam, calibration, threshold, 0)}
+    cutoffs = Cutoffs(threshold, 0, 0)
+    results = {one.path: one for exam in exams.values() for one in conclude(exam, calibration, cutoffs)}
     return [results[case.sample.image.path] for case in cases]
 
 
