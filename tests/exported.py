@@ -61,6 +61,7 @@ def statement_for(folder, marks=MARKS, failed=()):
         else ImageResult(
             path=image.path,
             uid=image.uid,
+            image_id=image.id,
             status=Status.ANALYSED,
             masses=(_mass(*marks[image.label]),) if image.label in marks else (),
         )

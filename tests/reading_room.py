@@ -97,6 +97,7 @@ def result_of(exam, masses=MASSES, model=MODEL):
             path=image.path,
             status=Status.ANALYSED,
             uid=image.uid,
+            image_id=image.id,
             density=density,
             nipple=Point(nipple, 200),
             chest_wall=(Point(wall, 0), Point(wall, 400)),

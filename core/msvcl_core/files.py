@@ -3,6 +3,8 @@
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from hashlib import sha256
 from lzma import LZMAError
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -13,6 +15,29 @@ from msvcl_core.errors import UnreadableImage
 MAX_PIXELS = 120_000_000  # the finest detectors give 28 million, and scanned films 40 million
 MAX_UNPACKED_BYTES = 32 << 30  # a tomosynthesis exam with two priors takes about 10 GiB
 MAX_ZIP_MEMBERS = 100_000
+_SAMPLE_BYTES, _SAMPLE_STEP, _MOST_SAMPLES = 1 << 14, 1 << 18, 128
+_VARIED = 128  # different bytes in one sample: tissue or compressed data, and not air or lettering
+
+
+@dataclass(frozen=True)
+class InputFile:
+    path: Path  # inside a ZIP: the ZIP's path, then the member's
+    size: int
+    written_ns: int
+    zipped: tuple[Path, str] | None = None  # the ZIP and the member's name
+
+
+def sample_digest(stream: IO[bytes], start: int, length: int) -> str:
+    """Tells images apart from a few kilobytes. It stops at the first tissue, as a ZIP cannot skip ahead."""
+    digest = sha256()
+    for offset in range(0, length, _SAMPLE_STEP)[:_MOST_SAMPLES]:
+        stream.seek(start + offset)
+        sample = stream.read(min(_SAMPLE_BYTES, length - offset))
+        digest.update(sample)
+        absent = bytes(range(256)).translate(None, sample)
+        if not sample or 256 - len(absent) >= _VARIED:
+            break
+    return digest.hexdigest()[:24]
 
 
 def require_pixel_limit(rows: int, columns: int) -> None:

@@ -3,27 +3,31 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from PIL import Image
 
 from msvcl_core.errors import UnreadableImage
 from msvcl_core.exam.image import ImageInfo
-from msvcl_core.files import MAX_PIXELS, require_pixel_limit
+from msvcl_core.files import MAX_PIXELS, InputFile, require_pixel_limit, sample_digest
 
 if TYPE_CHECKING:
     from msvcl_core.dicom.display import Pixels
 
 
-def describe_picture(stream: IO[bytes], path: Path, zipped: tuple[Path, str] | None) -> ImageInfo:
+def describe_picture(stream: IO[bytes], file: InputFile) -> ImageInfo:
     """Nothing says whose it is, so it is an exam of its own until a table says otherwise."""
+    # The start alone may be an embedded profile that all of a set's pictures share.
+    middle = file.size // 2
+    sample = sample_digest(stream, middle, file.size - middle)
     with _open(stream) as picture:
         return ImageInfo(
-            path=path,
-            zipped=zipped,
-            uid=str(path),
-            patient=str(path),
+            path=file.path,
+            zipped=file.zipped,
+            written_ns=file.written_ns,
+            pixel_sample=sample,
+            uid=str(file.path),
+            patient=str(file.path),
             rows=picture.height,
             columns=picture.width,
             lossy=picture.format != "PNG",

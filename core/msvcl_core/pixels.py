@@ -4,6 +4,7 @@ from msvcl_core.dicom import tags
 from msvcl_core.dicom.decode import decode
 from msvcl_core.dicom.display import Curve, Pixels, Window
 from msvcl_core.dicom.elements import looks_like_dicom, read_dicom
+from msvcl_core.dicom.header import pixel_sample
 from msvcl_core.errors import UnreadableImage
 from msvcl_core.exam.image import ImageInfo
 from msvcl_core.files import open_input
@@ -23,6 +24,8 @@ def read_pixels(info: ImageInfo, frame: int = 0) -> Pixels:
             file = read_dicom(stream, start)
             require_same_image(info, file.elements.text(tags.SOPInstanceUID))
             pixels = decode(file, frame)
+            if file.syntax == info.syntax and not info.cut_off and pixel_sample(file) != info.pixel_sample:
+                raise UnreadableImage(_CHANGED)
         else:
             from msvcl_core.pictures import decode_picture
 

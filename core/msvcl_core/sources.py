@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
 from itertools import chain
 from pathlib import Path
 from typing import IO
@@ -15,6 +16,7 @@ from msvcl_core.exam.image import ImageInfo
 from msvcl_core.files import (
     MAX_UNPACKED_BYTES,
     MAX_ZIP_MEMBERS,
+    InputFile,
     explaining_zip_errors,
     member_path,
     open_input,
@@ -32,7 +34,8 @@ _IMAGE_SUFFIXES = (".dcm", ".dicom", ".dic", ".ima", ".img", ".png", ".jpg", ".j
 def read_header(path: Path) -> ImageInfo:
     """Raises UnreadableImage, or UnsuitableImage for a sound file that is no image."""
     with open_input(path) as stream:
-        return _header(stream, path, None, os.fstat(stream.fileno()).st_size)
+        status = os.fstat(stream.fileno())
+        return _header(stream, InputFile(path, status.st_size, status.st_mtime_ns))
 
 
 def read_entry(file: Path | str) -> Entry:
@@ -48,7 +51,13 @@ def refused(source: Path | ImageInfo, error: UserError) -> ImageResult:
     if isinstance(source, Path):
         return ImageResult(path=source, status=status, reason=str(error))
     return ImageResult(
-        path=source.path, status=status, reason=str(error), uid=source.uid, side=source.side, view=source.view
+        path=source.path,
+        status=status,
+        reason=str(error),
+        uid=source.uid,
+        image_id=source.id,
+        side=source.side,
+        view=source.view,
     )
 
 
@@ -160,19 +169,29 @@ def _member(archive: ZipFile, archive_path: Path, member: ZipInfo) -> Entry:
     path = member_path(archive_path, member.filename)
     try:
         with explaining_zip_errors(), archive.open(member) as stream:
-            return _header(stream, path, (archive_path, member.filename), member.file_size)
+            return _header(
+                stream,
+                InputFile(path, member.file_size, _written_ns(member), (archive_path, member.filename)),
+            )
     except (UnreadableImage, UnsuitableImage) as error:
         return refused(path, error)
 
 
-def _header(stream: IO[bytes], path: Path, zipped: tuple[Path, str] | None, file_bytes: int) -> ImageInfo:
-    start = stream.read(132)
+def _written_ns(member: ZipInfo) -> int:
+    try:
+        return int(datetime(*member.date_time).timestamp()) * 10**9
+    except ValueError:  # some programs write no date
+        return 0
+
+
+def _header(stream: IO[bytes], file: InputFile) -> ImageInfo:
+    path, start = file.path, stream.read(132)
     if looks_like_dicom(start):
-        return describe(salvage_dicom(stream, start), path, zipped, file_bytes)
+        return describe(salvage_dicom(stream, start), file)
     if start.startswith((b"\x89PNG", b"\xff\xd8\xff")):
         from msvcl_core.pictures import describe_picture
 
-        return describe_picture(stream, path, zipped)
+        return describe_picture(stream, file)
     suffix = path.suffix.lower()
     if path.name.startswith(".") or (suffix[1:2].isalpha() and suffix not in _IMAGE_SUFFIXES):
         raise UnsuitableImage("Not a DICOM, PNG or JPEG file.")

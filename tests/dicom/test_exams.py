@@ -10,7 +10,7 @@ from pydicom.fileset import FileSet
 
 from dicom_files import RAMP, RAW, mammogram, save
 from msvcl_core.exam.findings import ImageResult
-from msvcl_core.exam.grouping import Match, group_exams, priors_of
+from msvcl_core.exam.grouping import Match, group_exams, paired_views, priors_of
 from msvcl_core.exam.image import ImageInfo, Side, View
 from msvcl_core.pixels import read_pixels
 from msvcl_core.sources import scan
@@ -66,19 +66,36 @@ def test_an_ml_view_never_fills_the_mlo_slot(exams_of):
     "other",
     [
         {"PatientID": "2"},
+        {"PatientName": "TEST^Two"},
         {"IssuerOfPatientID": "B"},
         {"PatientBirthDate": "19500101"},
         {"StudyInstanceUID": "1.9"},
     ],
 )
 def test_other_people_and_studies_are_other_exams(exams_of, other):
-    assert len(exams_of({}, other)) == 2
+    known = {"IssuerOfPatientID": "A", "PatientBirthDate": "19600101"}
+    one, two = exams_of(known, known | other)
+    assert one.key != two.key
+    assert one.disputed == two.disputed == ("StudyInstanceUID" not in other)
 
 
-def test_an_image_that_is_there_twice_shows_once(exams_of):
-    same = {"SOPInstanceUID": "1.5"}
-    (exam,) = exams_of(same, same, same | {"ImageLaterality": "L"})
-    assert (names(exam.images), names(exam.copies)) == (["0", "2"], ["1"])
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"IssuerOfPatientID": "A"},
+        {"PatientBirthDate": "19600101"},
+        {"PatientName": "Tést^ONE^Maria", "SpecificCharacterSet": "ISO_IR 192"},
+    ],
+)
+def test_a_detail_on_two_views_of_four_does_not_split_the_study(exams_of, more):
+    (exam,) = exams_of(*FOUR[:2], *(each | more for each in FOUR[2:]))
+    assert len(exam.images) == 4 and exam.identity == exam.images[2].identity and not exam.disputed
+    assert paired_views(exam.images) == [(0, 2), (1, 3)]
+
+
+def test_an_image_that_would_fit_two_patients_joins_neither(exams_of):
+    exams = exams_of({"PatientName": "TEST^One"}, {"PatientName": "TEST^Two"}, {"PatientName": ""})
+    assert len({exam.key for exam in exams}) == 3
 
 
 def test_a_damaged_view_is_no_copy_of_another_with_its_uid(exams_of):
@@ -87,7 +104,7 @@ def test_a_damaged_view_is_no_copy_of_another_with_its_uid(exams_of):
     assert [image.label for image in exam.images] == ["RCC", "LCC"]
 
 
-def test_priors_need_id_issuer_and_birth_date(exams_of):
+def test_priors_need_id_name_issuer_and_birth_date(exams_of):
     def study(year, **more):
         return {
             "StudyInstanceUID": f"1.{year}",
@@ -97,7 +114,7 @@ def test_priors_need_id_issuer_and_birth_date(exams_of):
 
     now, *_ = exams = exams_of(
         study(2024),
-        study(2020),
+        study(2020, PatientName="Test^One^Maria"),
         study(2022, PatientName="MARRIED^One"),
         study(2025),
         study(2019, PatientBirthDate="19610101"),
@@ -105,7 +122,12 @@ def test_priors_need_id_issuer_and_birth_date(exams_of):
         study(2017, PatientID="2"),
     )
     found = [(prior.taken.year, match) for prior, match in priors_of(now, exams)]
-    assert found == [(2022, Match.SAME), (2020, Match.SAME), (2019, Match.CONFLICT), (2018, Match.CONFLICT)]
+    assert found == [
+        (2022, Match.CONFLICT),
+        (2020, Match.SAME),
+        (2019, Match.CONFLICT),
+        (2018, Match.CONFLICT),
+    ]
 
 
 def test_each_file_of_a_folder_is_listed_once_with_its_fate(tmp_path):

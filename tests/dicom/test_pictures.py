@@ -9,7 +9,7 @@ from pydicom.pixels import apply_voi_lut
 
 from dicom_files import FORMS, RAMP, mammogram, needs_dcmtk, picture_of, save, table
 from msvcl_core.dicom.content import dataset
-from msvcl_core.exam.image import Kind
+from msvcl_core.exam.image import ImageKind
 from msvcl_core.pixels import read_pixels
 from msvcl_core.sources import read_header
 
@@ -148,7 +148,12 @@ def test_tomosynthesis_scrolls_with_each_frames_window(tmp_path, syntax):
         )
         made.save_as(file)
     image = read_header(file)
-    assert (image.kind, image.frames, image.side, image.spacing.row_mm) == (Kind.TOMOSYNTHESIS, 3, "L", 0.1)
+    assert (image.kind, image.frames, image.side, image.spacing.row_mm) == (
+        ImageKind.TOMOSYNTHESIS,
+        3,
+        "L",
+        0.1,
+    )
     for n in range(3):
         pixels = read_pixels(image, n)
         assert (pixels.values == RAMP + n).all() and pixels.windows[0].centre == 999.5 + n

@@ -1,6 +1,7 @@
 """Being called."""
 
 import logging
+import os
 import shutil
 import socket
 import subprocess
@@ -17,11 +18,15 @@ from msvcl_app.pacs.calling import echo
 from msvcl_app.pacs.config import Certificates, Listen, Network, Node, config_file, load_network
 from msvcl_app.pacs.listener import listening
 from msvcl_app.pacs.outbox import Outbox
+from msvcl_app.pacs.service import Service
 from msvcl_app.pacs.transport import tls_context
+from msvcl_core.analysis.analyser import Analyser
 from msvcl_core.errors import UserError
 from msvcl_core.exam.grouping import group_exams
 from msvcl_core.pixels import read_pixels
+from msvcl_resources import STARTER_MODEL
 from pacs_nodes import LOOPBACK, answers, breaking_link, free_port, push
+from reading_room import view
 
 UNIT = Node(name="Unit", ae_title="UNIT", host="localhost", may_send=True)
 
@@ -60,6 +65,30 @@ def test_an_image_sent_twice_shows_once(us, store, tmp_path):
     assert push(us, files) == [0, 0, 0]
     (exam,) = group_exams(image for _, image in store.headers.received_after(0, 99))
     assert len(exam.images) == 1
+
+
+def test_the_last_copy_that_was_sent_counts_even_if_it_takes_a_correction_back(us, store, tmp_path):
+    made = mammogram(PatientName="FIRST^And much the longer")
+    first, second = save(made, tmp_path / "a.dcm"), save(changed(made, PatientName="B^C"), tmp_path / "b.dcm")
+    for file in (first, second, second, first):
+        assert push(us, [file]) == [0]
+        (exam,) = group_exams(image for _, image in store.headers.received_after(0, 99))
+        assert exam.identity.name == dcmread(file).PatientName
+
+
+def test_serve_sends_results_again_for_a_corrected_image(us, inbox, store, home, tmp_path):
+    archive = Node(name="Archive", ae_title="ARCHIVE", host=LOOPBACK, port=free_port(), gets_results=True)
+    network = Network(nodes=(archive,), quiet_seconds=1)
+    service = Service(network, Analyser.open(STARTER_MODEL, "cpu"), store, Outbox())
+    wrong = view("LCC", PatientName="MISTYPED^At great length")
+    for made in (wrong, changed(wrong, PatientName="TEST^One")):
+        assert push(us, [save(made, tmp_path / "a.dcm")]) == [0]
+        (study,) = inbox.waiting()
+        os.utime(study.tickets[0], (0, 0))
+        service.consider(study)
+    queued = map(dcmread, (home / "outbox").rglob("*.dcm"))
+    reports = {str(each.PatientName): each for each in queued if each.Modality == "SR"}
+    assert "PredecessorDocumentsSequence" in reports["TEST^One"]
 
 
 def test_the_senders_first_syntax_is_taken(us):

@@ -14,7 +14,8 @@ from msvcl_app.site.pseudonyms import Pseudonyms
 from msvcl_app.site.runs import latest_run
 from msvcl_core.analysis.manifest import read_manifest
 from msvcl_core.exam.geometry import Box
-from msvcl_core.exam.image import Identity, ImageInfo, View
+from msvcl_core.exam.identity import Identity
+from msvcl_core.exam.image import ImageInfo, View
 from msvcl_core.home import active_model
 from msvcl_resources import STARTER_MODEL
 from reading_room import scored, store_results, view

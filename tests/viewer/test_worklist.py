@@ -8,8 +8,9 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
 
-from dicom_files import save
+from dicom_files import changed, save
 from msvcl_app.reading.outcome import Outcome
+from msvcl_app.station.captions import caption
 from msvcl_app.store import headers
 from msvcl_app.store.store import Store
 from msvcl_core.exam.grouping import group_exams
@@ -169,6 +170,25 @@ def test_an_image_that_arrives_late_leaves_the_typing_alone_and_reopens_a_signed
     assert unaided.window.worklist.exams.cells(0)[1].endswith("New images")
 
 
+def test_a_correction_that_arrives_replaces_the_image_on_screen_and_says_so(unaided, tmp_path):
+    wrong = view("LCC", PatientName="MISTYPED^At great length")
+    unaided.open(save(wrong, tmp_path / "exam" / "LCC.dcm"))
+    right = changed(wrong, PatientName="TEST^One", ImageLaterality="R")
+    unaided.station.store.headers.add_received(scan([save(right, tmp_path / "sent.dcm")]))
+    unaided.wait(lambda: unaided.session and unaided.session.exam.identity.name == "TEST^One")
+    assert [image.label for image in unaided.session.exam.images] == ["RCC"] and patients(unaided) == "1"
+    assert "CORRECTED" in [run.text for run in caption(unaided.session, unaided.pane("RCC"))]
+    assert unaided.window.worklist.exams.cells(0)[1].startswith("Corrected")
+
+
+def test_two_women_in_one_study_are_two_exams_that_ask_for_a_check(unaided, tmp_path):
+    for name, who in (("LCC", "TEST^Ada"), ("RCC", "TEST^Bea")):
+        save(view(name, PatientName=who), tmp_path / "exam" / f"{name}.dcm")
+    exams = unaided.open(tmp_path / "exam").window.worklist.exams
+    assert [len(row.exam.images) for row in exams.rows] == [1, 1]
+    assert all(exams.cells(number)[1].startswith("Check identity") for number in range(2))
+
+
 def test_a_second_listing_reads_only_the_files_that_changed(folder, monkeypatch):
     store, read = Store(), []
     first = list(store.headers.scan(folder))
@@ -176,9 +196,9 @@ def test_a_second_listing_reads_only_the_files_that_changed(folder, monkeypatch)
         headers, "read_entry", lambda path, real=headers.read_entry: read.append(path) or real(path)
     )
     assert list(store.headers.scan(folder)) == first
-    changed = save(view("RCC", patient="99"), folder / "2" / "LCC.dcm")
+    rewritten = save(view("RCC", patient="99"), folder / "2" / "LCC.dcm")
     assert [image.label for image in store.headers.scan(folder)] == ["LCC", "RCC", "LCC", "LCC"]
-    assert list(map(str, read)) == [str(changed)]
+    assert list(map(str, read)) == [str(rewritten)]
     store.close()
 
 

@@ -64,6 +64,7 @@ def _require_replaceable(file: Path) -> None:
 
 def json_entry(image: ImageResult, exam: int | None = None, picture: Path | None = None) -> Entry:
     entry = asdict(image) | {"path": str(image.path), "exam": exam}
+    del entry["image_id"]
     if picture:
         entry["picture"] = str(picture)
     if image.status is Status.ANALYSED:

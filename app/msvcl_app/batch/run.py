@@ -40,7 +40,6 @@ def run(job: Job) -> int:
     model = read_manifest(job.model).id
     console, errors = Console(highlight=False), Console(stderr=True, highlight=False)
     terminal, export_failed = Terminal(console), False
-    exported = set()
 
     def complain(message: str) -> None:
         errors.print(Text(printable(message), "red"), soft_wrap=True)
@@ -58,7 +57,8 @@ def run(job: Job) -> int:
         terminal.fit([entry.path for entry in entries])
         progress.remove_task(progress.task_ids[0])
         task = progress.add_task("Analysing", total=len(images))
-        for number, (exam, result) in enumerate(_analysed(job, _exams(images)), 1):
+        exams = group_exams(images)
+        for number, (exam, result) in enumerate(_analysed(job, _with_copies(exams)), 1):
             terminal.add(result.images)
             add_json(
                 [
@@ -66,11 +66,10 @@ def run(job: Job) -> int:
                     for image, found in zip(exam.images, result.images, strict=True)
                 ]
             )
-            if job.dicom_out and exam.key not in exported:  # a key comes again only for copies
-                exported.add(exam.key)
-                if problem := _export(exam, result, job.dicom_out):
-                    complain(f"No DICOM results: {problem}")
-                    export_failed = True
+            exported = job.dicom_out if number <= len(exams) else None  # copies may be outdated
+            if exported and (problem := _export(exam, result, exported)):
+                complain(f"No DICOM results: {problem}")
+                export_failed = True
             progress.advance(task, len(exam.images))
         for entry in entries:
             if isinstance(entry, ImageResult):
@@ -82,9 +81,9 @@ def run(job: Job) -> int:
     return int(export_failed or terminal.counts[Status.FAILED] > 0 or not terminal.counts[Status.ANALYSED])
 
 
-def _exams(images: Iterable[ImageInfo]) -> list[Exam]:
+def _with_copies(originals: Iterable[Exam]) -> list[Exam]:
     """Further copies of an exam's files are an exam again, so that every file gets its own result."""
-    exams = group_exams(images)
+    exams = list(originals)
     for exam in exams:  # grows as it goes
         exams += group_exams(exam.copies)
     return exams

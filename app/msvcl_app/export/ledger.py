@@ -7,7 +7,7 @@ from uuid import UUID, uuid4, uuid5
 
 from msvcl_app.durable import Stored
 from msvcl_app.export.statement import Statement
-from msvcl_core.exam.image import ImageInfo, Kind
+from msvcl_core.exam.image import ImageInfo, ImageKind
 from msvcl_core.home import home
 from msvcl_core.records import Record
 
@@ -37,7 +37,7 @@ def editions_for(statement: Statement) -> list[Edition]:
     file = _file(statement.images[0])
     editions = Ledger.load(file).editions
     # A raw image drops out of an exam when its twin comes.
-    images = frozenset(_digest(image.uid) for image in statement.images if image.kind is not Kind.RAW)
+    images = frozenset(_digest(image.uid) for image in statement.images if image.kind is not ImageKind.RAW)
     replaceable = (
         n
         for n, each in enumerate(editions)

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
@@ -17,7 +17,9 @@ from msvcl_core.dicom import tags
 from msvcl_core.dicom.elements import salvage_dicom
 from msvcl_core.dicom.header import describe
 from msvcl_core.errors import UnreadableImage, UnsuitableImage, UserError
-from msvcl_core.exam.image import Kind
+from msvcl_core.exam.grouping import group_exams
+from msvcl_core.exam.image import ImageInfo, ImageKind
+from msvcl_core.files import InputFile
 from msvcl_core.home import home
 from msvcl_core.sources import Entry, read_entry
 
@@ -79,20 +81,22 @@ class Inbox:
         # Named by content: the same file again changes nothing, and another never replaces it.
         file = folder / f"{_digest(data)}.dcm"
         try:
-            image = describe(dicom, file, None, len(data))
+            image = describe(dicom, InputFile(file, len(data), written_ns=0))
         except UnsuitableImage:
             image = None
         if not file.exists():
             write_durably(file, data)
+        elif _was_replaced(file):  # the sender has taken a correction back
+            file.touch()
         if image is None:
             return
-        self._headers.add_received([image])
+        self._headers.add_received([replace(image, written_ns=file.stat().st_mtime_ns)])
         if to_analyse:
             write_durably(self._tickets / f"{folder.name}.{uuid4().hex}.ticket", b"")
         # A damaged view is refused only now that it is listed, so that its exam's results tell of it.
         if image.damage:
             raise UnreadableImage(image.damage)
-        if image.kind is not Kind.OTHER:
+        if image.kind is not ImageKind.OTHER:
             require_all_frames(dicom)
 
     def waiting(self) -> list[Waiting]:
@@ -108,6 +112,11 @@ class Inbox:
         for file in self._tickets.parent.glob(f"*/*{PARTIAL}"):
             if time.time() - file.stat().st_mtime > _ABANDONED_S:
                 file.unlink()
+
+
+def _was_replaced(file: Path) -> bool:
+    exams = group_exams(entry for entry in received_in(file.parent) if isinstance(entry, ImageInfo))
+    return any(correction.old.path == file for exam in exams for correction in exam.corrections)
 
 
 def _digest(data: bytes) -> str:

@@ -13,7 +13,7 @@ from msvcl_core.dicom.classes import FIND
 from msvcl_core.dicom.content import dataset
 from msvcl_core.errors import UserError
 from msvcl_core.exam.grouping import Match, match_patient
-from msvcl_core.exam.image import Identity
+from msvcl_core.exam.identity import Identity
 
 MOST_MATCHES = 500
 _PENDING = (0xFF00, 0xFF01)

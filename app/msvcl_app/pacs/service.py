@@ -20,7 +20,7 @@ from msvcl_app.reading.wording import counted
 from msvcl_app.store.store import Store
 from msvcl_core.errors import UserError
 from msvcl_core.exam.grouping import Exam, group_exams
-from msvcl_core.exam.image import ImageInfo, Kind, Side, View
+from msvcl_core.exam.image import ImageInfo, ImageKind, Side, View
 
 if TYPE_CHECKING:
     from msvcl_core.analysis.analyser import Analyser
@@ -82,7 +82,7 @@ class Service:
 
     def _exams(self, folder: Path) -> list[Exam]:
         exams = group_exams(entry for entry in received_in(folder) if isinstance(entry, ImageInfo))
-        return group_exams(i for e in exams for i in self._store.readings.placed(e.key, list(e.images)))
+        return [e.with_images(self._store.readings.placed(e.key, list(e.images))) for e in exams]
 
     def _analyse(self, exam: Exam, name: str) -> None:
         manifest = self._analyser.manifest
@@ -92,7 +92,7 @@ class Service:
             self._store.results.save(exam, result)
         log.info("Exam %s, %s: %s.", name, counted(len(exam.readable), "image"), summarise(result).outcome)
         receivers = [node for node in self._network.nodes if node.gets_results]
-        if receivers and any(image.kind is not Kind.OTHER for image in exam.images):
+        if receivers and any(image.kind is not ImageKind.OTHER for image in exam.images):
             statement = Statement.of_model(exam, result)
             try:
                 files = encode_results(statement)

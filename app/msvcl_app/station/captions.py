@@ -40,6 +40,8 @@ def caption(session: Session, pane: Pane) -> list[Run]:
     badges = [
         slot.prior and f"PRIOR {patient.taken}".strip(),
         slot.repeat[1] > 1 and f"{slot.repeat[0]} of {slot.repeat[1]}",
+        session.exam.is_corrected(image) and "CORRECTED",
+        session.exam.disputed and not slot.prior and "PATIENT DETAILS DIFFER IN THIS STUDY",
         image.lossy and "LOSSY",
         image.phantom and "SYNTHETIC PHANTOM",
         image.frames > 1 and picture and f"Slice {picture.frame + 1} of {image.frames}",

@@ -42,7 +42,8 @@ class Opening:
             return
         rows = [row for key in self._keys if (row := station.worklist.by_key.get(key))]
         rows.sort(key=lambda row: (row.exam.taken is not None, row.age_order))
-        latest = {row.exam.key[0]: row for row in rows if row.exam.key[0] != self._patient_in_hand}
+        latest = {row.exam.images[0].patient: row for row in rows}
+        latest = {patient: row for patient, row in latest.items() if patient != self._patient_in_hand}
         if latest:
             self._opened = True
             first = min(latest.values(), key=lambda row: (row.state is ReadingState.SIGNED, row.age_order))

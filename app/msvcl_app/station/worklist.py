@@ -14,9 +14,10 @@ from msvcl_app.settings import Settings
 from msvcl_app.station.events import Events
 from msvcl_app.store.database import ExamKey
 from msvcl_app.store.store import Store
+from msvcl_core.exam.copies import successor
 from msvcl_core.exam.findings import ImageResult
 from msvcl_core.exam.grouping import Exam, group_exams
-from msvcl_core.exam.image import ImageInfo
+from msvcl_core.exam.image import ImageInfo, StudyKey
 from msvcl_core.sources import Entry
 
 
@@ -47,8 +48,9 @@ class Worklist:
             settings,
             events,
         )
-        self._images: dict[ExamKey, dict[Path, ImageInfo]] = defaultdict(dict)
-        self._exam_of: dict[Path, ExamKey] = {}
+        self._images: dict[StudyKey, dict[Path, ImageInfo]] = defaultdict(dict)
+        self._study_of: dict[Path, StudyKey] = {}
+        self._exams_of: dict[StudyKey, set[ExamKey]] = {}
         self._other_files: dict[Path, ImageResult] = {}
         self.by_key: dict[ExamKey, Row] = {}
         self.rows: list[Row] = []  # those that match the search, in order
@@ -66,31 +68,51 @@ class Worklist:
 
     def add(self, entries: Iterable[Entry]) -> set[ExamKey]:
         """Returns the exams that changed. A path holds one image, and the next CD may reuse it."""
-        keys = set()
+        studies, paths = set(), set()
         for entry in entries:
+            paths.add(entry.path)
             self._other_files.pop(entry.path, None)
-            if former := self._exam_of.pop(entry.path, None):
+            if former := self._study_of.pop(entry.path, None):
                 del self._images[former][entry.path]
-                keys.add(former)
+                studies.add(former)
             if isinstance(entry, ImageResult):
                 self._other_files[entry.path] = entry
             else:
-                self._exam_of[entry.path] = key = entry.patient, entry.study
-                self._images[key][entry.path] = entry
-                keys.add(key)
-        for key in [key for key in keys if not self._images[key]]:
-            self.by_key.pop(key, None)
-            keys.remove(key)
-        for key in keys:
-            (exam,) = group_exams(self._store.readings.placed(key, list(self._images[key].values())))
-            exam = _with_distinct_uids(exam)
-            summary = self._store.results.summary(exam, self._model_version)
-            self.by_key[key] = Row(exam, self._store.readings.state(exam), summary)
+                self._study_of[entry.path] = study = entry.study_key
+                self._images[study][entry.path] = entry
+                studies.add(study)
+        keys = {key for study in studies for key in self._regroup(study, paths)}
         self.arrange()
         return keys
 
+    def _regroup(self, study: StudyKey, added: set[Path]) -> set[ExamKey]:
+        """A whole study at once, since a correction can move an image from one exam to another."""
+        exams = group_exams(self._images[study].values())
+        before, self._exams_of[study] = self._exams_of.get(study, set()), {exam.key for exam in exams}
+        for key in before - self._exams_of[study]:
+            del self.by_key[key]
+        changed = set()
+        for grouped in exams:
+            exam = grouped.with_images(self._store.readings.placed(grouped.key, list(grouped.images)))
+            exam, row = _with_distinct_uids(exam), self.by_key.get(exam.key)
+            if row is None or row.exam != exam or any(image.path in added for image in exam.images):
+                summary = self._store.results.summary(exam, self._model_version)
+                self.by_key[exam.key] = Row(exam, self._store.readings.state(exam), summary)
+                changed.add(exam.key)
+        return changed
+
     def reload(self, key: ExamKey) -> None:
-        self.add(list(self._images[key].values()))
+        self._regroup(self.by_key[key].exam.images[0].study_key, set())
+        self.arrange()
+
+    def now_holding(self, exam: Exam) -> ExamKey | None:
+        """The exam that has this one's images now. A corrected name or birth date gives it another key."""
+        if exam.key in self.by_key:
+            return exam.key
+        keys = sorted(self._exams_of.get(exam.images[0].study_key, ()))
+        return next(
+            (k for k in keys if any(successor(i, self.by_key[k].exam.images) for i in exam.images)), None
+        )
 
     def use_model(self, version: str) -> None:
         self._model_version = version
@@ -100,7 +122,8 @@ class Worklist:
 
     def clear(self) -> None:
         self._images.clear()
-        self._exam_of.clear()
+        self._study_of.clear()
+        self._exams_of.clear()
         self._other_files.clear()
         self.by_key.clear()
         self.arrange()

@@ -88,10 +88,12 @@ class Workstation:
 
     def add(self, entries: list[Entry]) -> set[ExamKey]:
         keys = self.worklist.add(entries)
-        if self.session and self.session.exam.key not in self.worklist.by_key:
-            self._close_exam()
-        elif self.session and self.session.exam.key in keys:  # it may have gained images
-            self.open_exam(self.session.exam.key)
+        if self.session:
+            key = self.worklist.now_holding(self.session.exam)
+            if key is None:
+                self._close_exam()
+            elif key in keys:  # it may have gained images, or corrections
+                self.open_exam(key)
         return keys
 
     def check_received(self) -> None:

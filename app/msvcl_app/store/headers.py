@@ -10,14 +10,15 @@ from typing import Any
 
 from msvcl_app.store.codec import from_json, to_json
 from msvcl_app.store.database import Database
-from msvcl_core.exam.image import Identity, ImageInfo
+from msvcl_core.exam.identity import Identity
+from msvcl_core.exam.image import ImageInfo
 from msvcl_core.sources import Entry, read_entry, scan
 
 FileStamp = tuple[int, int] | None
 Listing = dict[str, tuple[FileStamp, ImageInfo]]
 
 # Raise the number when the header reader changes what it finds: listings are then read afresh.
-_RELEASE = " ".join(["1", *(field.name for kind in (ImageInfo, Identity) for field in fields(kind))])
+_RELEASE = " ".join(["2", *(field.name for kind in (ImageInfo, Identity) for field in fields(kind))])
 
 
 def file_stamp(path: Path | str) -> FileStamp:
@@ -85,7 +86,10 @@ class _HeaderUnpickler(pickle.Unpickler):
     """Pickle loads several times faster than JSON. This one builds header values, and runs nothing else."""
 
     def find_class(self, module: str, name: str) -> Any:
-        if module in (ImageInfo.__module__, "datetime", Path.__module__) and name.isidentifier():
+        if (
+            module in (ImageInfo.__module__, Identity.__module__, "datetime", Path.__module__)
+            and name.isidentifier()
+        ):
             found = super().find_class(module, name)
             if isinstance(found, type):
                 return found

@@ -68,7 +68,7 @@ def conclude(exam: Sequence[Observed], calibration: Calibration, cutoffs: Cutoff
 
 def _breast_density(one: Observed, exam: Sequence[Observed]) -> Density:
     def breast(image: ImageInfo) -> object:
-        return (image.patient, image.study, image.side) if image.side else image
+        return (image.study_key, image.side) if image.side else image
 
     views = [other.seen.density for other in exam if breast(other.image) == breast(one.image)]
     return density_of(np.mean(views, axis=0))
@@ -113,6 +113,7 @@ def _result(one: Observed, masses: tuple[Mass, ...], density: Density, suspicion
         path=image.path,
         status=Status.ANALYSED,
         uid=image.uid,
+        image_id=image.id,
         side=image.side,
         view=image.view,
         row_mm=image.spacing.row_mm,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from hashlib import sha256
 from typing import Any
 
 import cv2
@@ -85,6 +86,13 @@ class Pixels:
             grey = cv2.resize(grey, (min(width, columns), min(height, rows)), interpolation=cv2.INTER_AREA)
         method = cv2.INTER_LINEAR if enlarging else cv2.INTER_AREA
         return np.asarray(cv2.resize(grey, (width, height), interpolation=method), np.float32)
+
+    @cached_property
+    def digest(self) -> str:
+        """Of every stored value, so it is the same in any lossless encoding and under any header."""
+        digest = sha256(repr(self.values.shape).encode())
+        digest.update(np.ascontiguousarray(self.values, f"<u{self.values.itemsize}").data)
+        return digest.hexdigest()
 
     @cached_property
     def _extent(self) -> tuple[float, float]:

@@ -4,16 +4,16 @@ import math
 from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from msvcl_core.dicom import classes, tags
-from msvcl_core.dicom.elements import DicomFile, Elements
+from msvcl_core.dicom.elements import DEFLATED, UNDEFINED, DicomFile, Elements
 from msvcl_core.dicom.position import read_position
 from msvcl_core.dicom.suitability import image_kind, implied_modifiers, is_quality_control, why_unsuitable
 from msvcl_core.errors import UnreadableImage, UnsuitableImage
-from msvcl_core.exam.image import Identity, ImageInfo, Kind, Orientation, SourceImage, Spacing, SpacingBasis
-from msvcl_core.files import require_pixel_limit
+from msvcl_core.exam.identity import Identity
+from msvcl_core.exam.image import ImageInfo, ImageKind, Orientation, SourceImage, Spacing, SpacingBasis
+from msvcl_core.files import InputFile, require_pixel_limit, sample_digest
 
 T = TypeVar("T")
 
@@ -28,16 +28,16 @@ _MOMENTS = (
 )
 
 
-def describe(file: DicomFile, path: Path, zipped: tuple[Path, str] | None, file_bytes: int) -> ImageInfo:
+def describe(file: DicomFile, source: InputFile) -> ImageInfo:
     """A damaged mammogram that names its study stays in it, so that its exam cannot pass for complete."""
-    elements = file.elements
+    elements, path = file.elements, source.path
     _require_image(file)
     shared = elements.item(tags.SharedFunctionalGroupsSequence)
     position = read_position(elements, shared)
     frames = max(1, int(elements.number(tags.NumberOfFrames, 1)))
     kind = image_kind(elements, position, frames)
     damage = _damage(file)
-    if damage and (kind is Kind.OTHER or not elements.text(tags.StudyInstanceUID)):
+    if damage and (kind is ImageKind.OTHER or not elements.text(tags.StudyInstanceUID)):
         raise UnreadableImage(damage)
     modifiers = tuple(dict.fromkeys(position.modifiers + implied_modifiers(elements)))
     axes, identity, taken = read_axes(elements), _identity(elements), _taken(elements)
@@ -45,12 +45,15 @@ def describe(file: DicomFile, path: Path, zipped: tuple[Path, str] | None, file_
     maker = elements.text(tags.Manufacturer)
     return ImageInfo(
         path=path,
-        zipped=zipped,
-        file_bytes=file_bytes,
+        zipped=source.zipped,
+        written_ns=source.written_ns,
+        syntax=_shared(file.syntax),
+        pixel_sample=pixel_sample(file),
+        cut_off=_is_cut_off(file, source),
         uid=elements.text(tags.SOPInstanceUID) or str(path),
         rows=elements.short(tags.Rows) or 1,
         columns=elements.short(tags.Columns) or 1,
-        patient=_shared(_patient_key(identity, study)),
+        patient=_shared(identity.patient_key(study)),
         study=_shared(study),
         side=position.side,
         view=position.view,
@@ -117,6 +120,26 @@ def _damage(file: DicomFile) -> str | None:
     return None
 
 
+def pixel_sample(file: DicomFile) -> str:
+    return "" if file.pixels_at is None else sample_digest(file.stream, file.pixels_at, file.pixels_length)
+
+
+def _is_cut_off(file: DicomFile, source: InputFile) -> bool:
+    if file.pixels_at is None or file.syntax == DEFLATED:
+        return False
+    if file.pixels_length != UNDEFINED:
+        return file.pixels_at + file.pixels_length > source.size
+    if source.zipped:  # finding the end would unpack it all
+        return False
+    at = file.pixels_at
+    while True:
+        file.stream.seek(at)
+        head = file.stream.read(8)
+        if not head.startswith(b"\xfe\xff\x00\xe0"):
+            return not head.startswith(b"\xfe\xff\xdd\xe0")
+        at += 8 + int.from_bytes(head[4:], "little")
+
+
 def _is_lossy(file: DicomFile) -> bool:
     stated = file.elements.text(tags.LossyImageCompression)
     doubtful = file.syntax == classes.LOSSY_UNLESS_DENIED and stated != "00"
@@ -139,11 +162,6 @@ def _identity(elements: Elements) -> Identity:
         unit=" ".join(filter(None, unit)),
         cassette=text(tags.CassetteID) or text(tags.PlateID),
     )
-
-
-def _patient_key(identity: Identity, study: str) -> str:
-    """Without an ID, nothing says that two studies are one person's."""
-    return f"{identity.patient_id or identity.name + study}|{identity.issuer}|{identity.birth_date or ''}"
 
 
 def _taken(elements: Elements) -> datetime | None:

@@ -5,7 +5,7 @@ import re
 from msvcl_core.dicom import classes, tags
 from msvcl_core.dicom.elements import Elements
 from msvcl_core.dicom.position import Position
-from msvcl_core.exam.image import Kind
+from msvcl_core.exam.image import ImageKind
 
 MAGNIFIED_FROM = 1.3  # contact views reach about 1.15, and magnification stands begin at 1.5
 
@@ -20,10 +20,12 @@ _SYNTHETIC_NAMES = re.compile(
 )
 _CLEAVAGE_NAMES = re.compile(r"(?<![A-Z])(CLEAVAGE|[LR]?CV)(?![A-Z])")
 _BY_KIND = {
-    Kind.RAW: "A raw image (for processing), not for reading.",
-    Kind.TOMOSYNTHESIS: "Tomosynthesis. The model was made for 2D mammograms.",
-    Kind.SYNTHETIC_2D: "A synthetic 2D image made from tomosynthesis. The model was not validated on these.",
-    Kind.OTHER: "Not a mammogram.",
+    ImageKind.RAW: "A raw image (for processing), not for reading.",
+    ImageKind.TOMOSYNTHESIS: "Tomosynthesis. The model was made for 2D mammograms.",
+    ImageKind.SYNTHETIC_2D: (
+        "A synthetic 2D image made from tomosynthesis. The model was not validated on these."
+    ),
+    ImageKind.OTHER: "Not a mammogram.",
 }
 _BY_MODIFIER = {
     "magnified": "A magnified view.",
@@ -34,22 +36,22 @@ _BY_MODIFIER = {
 }
 
 
-def image_kind(elements: Elements, position: Position, frames: int) -> Kind:
+def image_kind(elements: Elements, position: Position, frames: int) -> ImageKind:
     sop_class, modality = elements.text(tags.SOPClassUID), elements.text(tags.Modality).upper()
     image_type = {value.upper() for value in elements.texts(tags.ImageType)}
     description = elements.text(tags.SeriesDescription).upper()
     if modality != "MG" and not _is_breast_x_ray(elements, modality, position):
-        return Kind.OTHER
+        return ImageKind.OTHER
     if sop_class in classes.RAW or elements.text(tags.PresentationIntentType) == "FOR PROCESSING":
-        return Kind.RAW
+        return ImageKind.RAW
     if "GENERATED_2D" in image_type or _SYNTHETIC_NAMES.search(description):
-        return Kind.SYNTHETIC_2D
+        return ImageKind.SYNTHETIC_2D
     # A slice exported alone keeps its ImageType; one stored as Secondary Capture may have only a description.
     sliced = image_type & _SLICE_TYPES or sop_class == classes.CT
     captured = sop_class.startswith(classes.SECONDARY_CAPTURE) and "TOMO" in description
     if sop_class in classes.TOMOSYNTHESIS or frames > 1 or sliced or captured:
-        return Kind.TOMOSYNTHESIS
-    return Kind.MAMMOGRAM
+        return ImageKind.TOMOSYNTHESIS
+    return ImageKind.MAMMOGRAM
 
 
 def implied_modifiers(elements: Elements) -> tuple[str, ...]:
@@ -64,7 +66,9 @@ def implied_modifiers(elements: Elements) -> tuple[str, ...]:
     return tuple(name for name, present in found.items() if present)
 
 
-def why_unsuitable(elements: Elements, kind: Kind, view_name: str, modifiers: tuple[str, ...]) -> str | None:
+def why_unsuitable(
+    elements: Elements, kind: ImageKind, view_name: str, modifiers: tuple[str, ...]
+) -> str | None:
     image_type = elements.text(tags.ImageType).upper()
     if kind in _BY_KIND:
         return _BY_KIND[kind]

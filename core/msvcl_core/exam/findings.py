@@ -8,7 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from msvcl_core.exam.geometry import Box, Point
-from msvcl_core.exam.image import Side, View
+from msvcl_core.exam.image import NO_ID, ImageId, Side, View
+
+
+class FindingKind(StrEnum):
+    MASS = "mass"
+    CALCIFICATIONS = "calcifications"
+    DISTORTION = "distortion"
+    ASYMMETRY = "asymmetry"
+    NODE = "lymph node"
 
 
 class Birads(StrEnum):
@@ -89,6 +97,8 @@ class Mass:
     size_mm: float
     nipple_mm: float
     chest_wall_mm: float
+    kind: FindingKind = FindingKind.MASS
+    slice: int | None = None  # from 1, in the volume of the same view
 
     @property
     def rating(self) -> Rating | None:
@@ -100,6 +110,7 @@ class ImageResult:
     path: Path
     status: Status
     uid: str = ""
+    image_id: ImageId = NO_ID
     reason: str | None = None  # why it was skipped or failed
     side: Side | None = None
     view: View | None = None

@@ -1,16 +1,24 @@
 """What is known about one image before its pixels are decoded."""
 
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import datetime
 from enum import StrEnum
+from hashlib import sha256
 from pathlib import Path
+from typing import NewType
 
 from msvcl_core.errors import UnreadableImage, UnsuitableImage
 from msvcl_core.exam.geometry import Box
+from msvcl_core.exam.identity import ANONYMOUS, Identity
 
 MIN_SIDE_PX = 64
 PLAUSIBLE_SPACING_MM = (0.01, 0.7)
 PLAUSIBLE_EXTENT_MM = (40.0, 600.0)
+
+# Names an image whatever other files there are, wherever its file lies and whoever it is said to be of.
+ImageId = NewType("ImageId", str)
+NO_ID = ImageId("")
+StudyKey = tuple[str, str]
 
 
 class Side(StrEnum):
@@ -24,7 +32,7 @@ class View(StrEnum):
     OTHER = "other"
 
 
-class Kind(StrEnum):
+class ImageKind(StrEnum):
     """In the order in which images of one view hang."""
 
     MAMMOGRAM = "mammogram"
@@ -76,27 +84,6 @@ class Orientation:
         return cls(transpose, across[0] == backward, "H" in down if by_height else down[0] == lateral)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Identity:
-    """Whose image it is, and who made it. Never log it."""
-
-    name: str = ""  # DICOM form: Family^Given
-    patient_id: str = ""
-    issuer: str = ""
-    birth_date: date | None = None
-    accession: str = ""
-    facility: str = ""
-    address: str = ""
-    technologist: str = ""
-    unit: str = ""  # maker, model and station
-    cassette: str = ""
-
-    @property
-    def display_name(self) -> str:
-        family, *others = self.name.strip("=").split("=")[0].split("^")
-        return ", ".join(filter(None, [family, " ".join(filter(None, others))]))
-
-
 @dataclass(frozen=True)
 class SourceImage:
     """An image that this one was made from, such as its raw twin."""
@@ -110,6 +97,7 @@ class SourceImage:
 class ImageInfo:
     path: Path  # inside a ZIP: the ZIP's path, then the member's
     uid: str  # the SOP Instance UID, or the path of a PNG or JPEG
+    id: ImageId = NO_ID  # unique in an exam; made from the other fields when not given
     rows: int
     columns: int
     patient: str = ""  # equal for all images of one person
@@ -122,12 +110,12 @@ class ImageInfo:
     unsuitable: str | None = None  # why the model must not analyse it; `refusal` adds size and spacing
     damage: str | None = None  # why it has no pixels to show, although its header names its exam
 
-    kind: Kind = Kind.MAMMOGRAM
+    kind: ImageKind = ImageKind.MAMMOGRAM
     view_name: str = ""  # of a View.OTHER: "ML", "XCCL"
     modifiers: tuple[str, ...] = ()  # "magnified", "spot", "implant", "implant displaced" ...
     conflict: str | None = None  # why side or view is unknown although the file names one
     axes: tuple[str, str] | None = None  # the patient directions of stored x and y
-    identity: Identity = Identity()
+    identity: Identity = ANONYMOUS
     taken: datetime | None = None
     series_number: int = 0
     instance_number: int = 0
@@ -138,7 +126,42 @@ class ImageInfo:
     sop_class: str = ""  # empty for a PNG or JPEG
     series: str = ""
     zipped: tuple[Path, str] | None = None  # the ZIP and the member's name
-    file_bytes: int = 0  # of a DICOM file
+    syntax: str = ""  # the Transfer Syntax UID
+    pixel_sample: str = ""  # a digest of a little of the pixel data as it is stored, in `syntax`
+    cut_off: bool = False  # the file was seen to end inside its pixel data
+    written_ns: int = 0  # when the file was last changed
+
+    def __post_init__(self) -> None:
+        if not self.id:
+            object.__setattr__(self, "id", self._derived_id())
+
+    def _derived_id(self) -> ImageId:
+        """From the header where that suffices, since an archive may store the same pixels in another way."""
+        if self._has_uid:
+            facts = [self.stated_uid, self.label, self.taken, self.instance_number]
+            facts += [] if self.side and self.view else [self.pixel_sample]
+        else:
+            facts = [self.path.name, self.pixel_sample or self.uid]
+        return ImageId(sha256(ascii(list(map(str, facts))).encode()).hexdigest()[:24])
+
+    @property
+    def _has_uid(self) -> bool:
+        return self.uid != str(self.path)
+
+    @property
+    def lineage(self) -> str:
+        """Equal for all copies and corrections of an image. Other images may share it too."""
+        return self.stated_uid if self._has_uid else self.id
+
+    @property
+    def patient_from_header(self) -> bool:
+        """False where a table says whose image it is, or nothing does."""
+        return self.patient == self.identity.patient_key(self.study)
+
+    @property
+    def study_key(self) -> StudyKey:
+        """Only images with the same key can be of one exam."""
+        return "" if self.patient_from_header else self.patient, self.study
 
     @property
     def stated_uid(self) -> str:
@@ -149,7 +172,7 @@ class ImageInfo:
     def label(self) -> str:
         """Such as "RMLO" or "LCC spot, magnified"."""
         view = self.view_name or self.view or "?"
-        notes = self.modifiers if self.kind is Kind.MAMMOGRAM else (*self.modifiers, self.kind)
+        notes = self.modifiers if self.kind is ImageKind.MAMMOGRAM else (*self.modifiers, self.kind)
         return f"{self.side or '? '}{view} {', '.join(notes)}".strip()
 
     @property

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from msvcl_core.exam.findings import DensityCategory
-from msvcl_core.exam.image import ImageInfo, Side, Spacing, View
+from msvcl_core.exam.image import NO_ID, ImageInfo, Side, Spacing, View
 from msvcl_core.tables.cells import one_of
 from msvcl_core.tables.paths import FileFinder
 from msvcl_core.tables.sheet import Row, read_sheet
@@ -60,8 +60,11 @@ class ImageRow:
     def over(self, header: ImageInfo) -> ImageInfo:
         """The image as the table describes it, with the header supplying the rest."""
         own_study = f"{self.folder}|{self.study}"  # two tables may both have a patient 1
+        placed = header.placed(self.side or header.side, self.view or header.view)
+        overruled = header.side and header.view and (header.side, header.view) != (placed.side, placed.view)
         return replace(
-            header.placed(self.side or header.side, self.view or header.view),
+            placed,
+            id=NO_ID if overruled else header.id,  # a wrong position may be another image's
             patient=self.patient or header.patient,
             study=own_study if self.study or not header.study else header.study,
             vendor=self.domain or header.vendor,

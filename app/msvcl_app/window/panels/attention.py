@@ -13,7 +13,7 @@ from msvcl_app.window.dialogs.files import FilesDialog
 from msvcl_app.window.dialogs.position import ask_position
 from msvcl_app.window.parts import button, empty, label, row
 from msvcl_core.exam.findings import Status
-from msvcl_core.exam.image import ImageInfo, Kind
+from msvcl_core.exam.image import ImageInfo, ImageKind
 
 
 class AttentionBar(QFrame):
@@ -58,7 +58,9 @@ class AttentionBar(QFrame):
 
     def _point_to_unhung(self, session: Session) -> None:
         images, hung = session.exam.readable, session.view.hanger.images(Hanging.OVERVIEW)
-        unplaced = [each for each in images if not (each.side and each.view) and each.kind is not Kind.OTHER]
+        unplaced = [
+            each for each in images if not (each.side and each.view) and each.kind is not ImageKind.OTHER
+        ]
         extra = [image for image in images if image not in hung]
         if unplaced:
             text = unplaced[0].conflict or f"Side or view is unknown for {counted(len(unplaced), 'image')}."

@@ -57,7 +57,8 @@ class Exams(QAbstractListModel):
             if settings.hide_identity
             else (entry.patient.name, entry.patient.taken)
         )
-        details = " · ".join(filter(None, [taken, entry.state.capitalize()]))
+        doubt = "Check identity" if entry.exam.disputed else "Corrected" if entry.exam.corrections else ""
+        details = " · ".join(filter(None, [doubt, taken, entry.state.capitalize()]))
         outcome, score = entry.summary
         if score is None:
             return name, details, _UNSCORED[outcome], outcome
