@@ -11,6 +11,7 @@ from msvcl_app.demo.files import write_phantom
 from msvcl_app.export.statement import Statement
 from msvcl_core.errors import UnreadableImage
 from msvcl_core.exam.findings import (
+    Bands,
     Birads,
     Density,
     DensityCategory,
@@ -64,10 +65,16 @@ def statement_for(folder, marks=MARKS, failed=()):
             image_id=image.id,
             status=Status.ANALYSED,
             masses=(_mass(*marks[image.label]),) if image.label in marks else (),
+            side=image.side,
+            suspicion=_mass(*marks[image.label]).score if image.label in marks else 0.04,
         )
         for image in exam.images
     )
-    result = ExamResult(ModelId("test", "1", 0.5), images, density if len(failed) < len(images) else None)
+    result = ExamResult(
+        ModelId("test", "1", 0.5, 0.1, Bands(0.3, 0.7)),
+        images,
+        density if len(failed) < len(images) else None,
+    )
     return Statement.of_model(exam, result)
 
 

@@ -1,7 +1,5 @@
 """Drives the real window on small exams whose contents and results are known."""
 
-from dataclasses import replace
-
 import numpy as np
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QImage, QKeySequence
@@ -14,6 +12,7 @@ from msvcl_app.station.workstation import Workstation
 from msvcl_app.store.store import Store
 from msvcl_app.window.main import MainWindow
 from msvcl_core.exam.findings import (
+    Bands,
     Birads,
     Density,
     DensityCategory,
@@ -30,7 +29,7 @@ from msvcl_core.sources import refused, scan
 
 VIEWS = ("RCC", "LCC", "RMLO", "LMLO")
 AXES = {"RCC": "PL", "LCC": "AR", "RMLO": "PF", "LMLO": "AF"}
-MODEL = ModelId("known", "1", 0.5)
+MODEL = ModelId("known", "1", 0.5, 0.2, Bands(0.35, 0.7))
 WIDTH_MM, HEIGHT_MM, NIPPLE_MM = 160, 200, 110
 TISSUE, DISC = 1600, 3600  # stored values, of 4096
 DISC_MM = (50, 70)  # the 20 mm disc's centre, from the chest wall and from the top
@@ -66,23 +65,26 @@ def write_exam(folder, names=VIEWS, **fields):
     return folder
 
 
-def mass(box=DISC_BOX, score=0.9, link=None, birads=Birads.B4C):
-    sizes = {"size_mm": box.width / 2, "nipple_mm": 67.0, "chest_wall_mm": 50.0}
+def mass(box=DISC_BOX, score=0.9, link=None, malignancy=0.8):
+    shown = score >= MODEL.threshold
     return Mass(
         box=box,
         score=score,
-        shown=score >= MODEL.threshold,
+        shown=shown,
+        faint=not shown,
         link=link,
-        birads=birads,
-        malignancy=0.8,
-        **sizes,
+        birads=Birads.of_risk(malignancy) if shown else None,
+        malignancy=malignancy,
+        size_mm=box.width / 2,
+        nipple_mm=67.0,
+        chest_wall_mm=50.0,
     )
 
 
-# A linked mass, a mark in one view, and one too weak to be shown.
+# A linked mass, a mark in one view, and a faint one.
 MASSES = {
-    "LCC": [mass(link=1), mass(ELSEWHERE, 0.3)],
-    "LMLO": [mass(link=1), mass(ELSEWHERE, 0.6, birads=Birads.LOWER)],
+    "LCC": [mass(link=1), mass(ELSEWHERE, 0.3, malignancy=0.1)],
+    "LMLO": [mass(link=1), mass(ELSEWHERE, 0.6, malignancy=0.015)],
 }
 
 
@@ -101,7 +103,9 @@ def result_of(exam, masses=MASSES, model=MODEL):
             density=density,
             nipple=Point(nipple, 200),
             chest_wall=(Point(wall, 0), Point(wall, 400)),
+            side=image.side,
             masses=tuple(masses.get(image.label, ())),
+            suspicion=max((each.score for each in masses.get(image.label, ())), default=0.04),
         )
 
     images = [refused(image, image.refusal) if image.refusal else analysed(image) for image in exam.readable]
@@ -118,7 +122,7 @@ def store_results(folder, masses=MASSES, model=MODEL):
 
 
 def scored(score):
-    return {"LCC": [replace(mass(), score=score, shown=score >= MODEL.threshold)]}
+    return {"LCC": [mass(score=score)]}
 
 
 class Room:

@@ -100,25 +100,29 @@ def analyze(
         float | None,
         typer.Option(metavar="X", min=0, max=1, help="Add weaker marks to the JSON, for scoring."),
     ] = None,
+    faint: Annotated[
+        bool, typer.Option("--faint", help="Add the faint marks to the table and the JSON.")
+    ] = False,
 ) -> None:
     """Analyse mammograms without a window.
 
     Exit status: 0 done; 1 a file failed or nothing was analysed, and the rest was done; 2 wrong usage.
     """
-    from msvcl_app.batch.run import Job, run
+    from msvcl_app.batch.run import Batch, run
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # like Ctrl-C, it keeps what is finished
-    job = Job(
+    batch = Batch(
         paths=paths,
         model=model or active_model(),
         device=device,
         split=split,
         min_score=min_score,
+        faint=faint,
         json=json,
         png=png,
         dicom_out=dicom_out,
     )
-    raise typer.Exit(run(job))
+    raise typer.Exit(run(batch))
 
 
 @commands.command()

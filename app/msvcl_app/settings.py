@@ -25,6 +25,7 @@ class Settings(Stored):
     show_worklist: bool = True
     show_panel: bool = True
     screen_px_per_mm: float | None = None  # from the calibration ruler, in device pixels
+    thresholds: dict[str, float] = {}  # by model version, where the reader has moved the slider
     recent: list[str] = []  # as file URIs, which hold any name
     geometry: str = ""
     worklist_px: int = 0

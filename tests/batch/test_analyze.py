@@ -18,9 +18,12 @@ from msvcl_app.batch.terminal import Terminal
 from msvcl_app.cli import main
 from msvcl_app.demo import demo_exam
 from msvcl_app.demo.anatomy import mass_centre_mm
+from msvcl_core.analysis.manifest import read_manifest
+from msvcl_core.exam.findings import Bands
 from msvcl_core.exam.geometry import Box
 from msvcl_core.imaging.transform import StoredToModel
 from msvcl_core.sources import read_header, scan
+from msvcl_resources import STARTER_MODEL
 
 
 @pytest.fixture
@@ -197,6 +200,28 @@ def test_min_score_only_adds_hidden_marks(analyze, tmp_path):
     files = write_exam(tmp_path / "in", ["LCC"])
     (default,), (more,) = analyze(*files)[2], analyze(*files, "--min-score", 0.001)[2]
     assert shown(more) == default["masses"] and len(more["masses"]) > len(default["masses"])
+
+
+def test_exams_are_scored_and_banded_and_faint_marks_are_listed_on_request(analyze, tmp_path):
+    model = Path(shutil.copytree(STARTER_MODEL, tmp_path / "model"))
+    # Whatever its weights, this model shows nothing, and takes every exam for high.
+    changes = {"threshold": 1.0, "faint_threshold": 0.001, "bands": Bands(0, 0)}
+    (model / "model.json").write_text(read_manifest(model).model_copy(update=changes).model_dump_json())
+    whole, _ = write_exam(tmp_path / "in" / "a", ["LCC", "RCC"], PatientID="A")
+    save(changed(dcmread(whole), SOPClassUID=RAW, SOPInstanceUID="1.2.3"), whole.with_name("raw.dcm"))
+    _, cut = write_exam(tmp_path / "in" / "b", ["LCC", "RCC"], PatientID="B")
+    cut.write_bytes(cut.read_bytes()[:-999])
+    _, text, entries = analyze(tmp_path / "in", "--model", model, "--faint")
+    written = json.loads((tmp_path / "out.json").read_text())
+    right, left, _, _, lone = (entry.get("suspicion") for entry in entries)
+    assert written["exams"] == [
+        {"exam": 1, "score": max(left, right), "band": "high", "breasts": {"R": right, "L": left}},
+        {"exam": 2, "score": lone, "band": None, "breasts": {"L": lone}},
+    ]
+    assert written["model"]["faint_threshold"] == 0.001
+    assert {(m["shown"], m["faint"], m["birads"]) for m in entries[1]["masses"]} == {(False, True, None)}
+    assert all(part in text for part in ("faint, ", "AI suspicion: high (right", "AI suspicion: no band"))
+    assert analyze(whole, "--model", model)[2][0]["masses"] == []
 
 
 def test_nothing_analysed_is_status_1_and_wrong_usage_is_2(msvcl, tmp_path):

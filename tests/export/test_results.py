@@ -142,6 +142,22 @@ def test_the_summary_tells_failure_from_no_findings(exam, export, marks, failed,
         assert ("No mass marked" in words) == (not marks and failed != VIEWS)
 
 
+def test_the_scores_are_numbers_by_side_and_only_a_whole_exam_has_a_band(exam, export):
+    objects = export(statement_for(exam))
+    scores = {
+        tuple(values(item, "272741003")): item.MeasuredValueSequence[0].NumericValue
+        for item in items(objects["SR"], "SUSPICION")
+    }
+    assert scores == {(): 0.9, ("73056007",): 0.6, ("80248007",): 0.9}
+    for words in (values(objects["SR"], "111033")[0], objects["OT"].ImageComments):
+        assert "AI suspicion: high (right 0.60, left 0.90)." in words
+    assert (
+        "low (right 0.04, left 0.04). Low does not rule"
+        in export(statement_for(exam, {}))["OT"].ImageComments
+    )
+    assert "AI suspicion: no band" in export(statement_for(exam, {}, ["LCC"]))["OT"].ImageComments
+
+
 def test_the_readers_decisions_are_told_apart(exam, export):
     statement = reviewed(statement_for(exam))
     objects = export(statement)

@@ -1,8 +1,10 @@
 import json
+from dataclasses import asdict
 
 import pytest
 
 from msvcl_app.window.theme import apply_theme
+from msvcl_core.analysis.manifest import OperatingPoint, read_manifest
 from msvcl_resources import STARTER_MODEL
 from reading_room import MODEL, Room, store_results, write_exam
 
@@ -11,12 +13,25 @@ from reading_room import MODEL, Room, store_results, write_exam
 def known_model(tmp_path_factory):
     """A model's description without weights, for results that the tests store themselves."""
     folder = tmp_path_factory.mktemp("model")
-    points = [(0.8, 0.5, 0.1), (0.5, 0.75, 0.4), (0.2, 0.9, 1.5)]
-    manifest = json.loads((STARTER_MODEL / "model.json").read_text(encoding="utf-8")) | {
+    points = [
+        OperatingPoint(
+            threshold=threshold,
+            sensitivity=found - 0.1,
+            false_per_image=2 * marks,
+            marks_per_normal_image=marks,
+            cancers_found=found,
+        )
+        for threshold, found, marks in [(0.8, 0.5, 0.1), (0.5, 0.75, 0.4), (0.2, 0.9, 1.5)]
+    ]
+    shares = {"low": (0.7, 0.05), "intermediate": (0.25, 0.15), "high": (0.05, 0.8)}
+    manifest = read_manifest(STARTER_MODEL).model_dump(mode="json") | {
+        "faint_threshold": MODEL.faint_threshold,
+        "bands": asdict(MODEL.bands),
+        "band_shares": {band: {"normals": n, "cancers": c} for band, (n, c) in shares.items()},
         "name": MODEL.name,
         "version": MODEL.version,
         "threshold": MODEL.threshold,
-        "operating_points": [{"threshold": t, "sensitivity": s, "false_per_image": f} for t, s, f in points],
+        "operating_points": [point.model_dump() for point in points],
         "population": "scanned films",
         "styles": {"ge": "GE digital", "lumisys": "Lumisys film"},
         "evaluated_on": ["ge"],

@@ -47,7 +47,7 @@ def test_there_is_one_card_for_each_lesion_with_its_facts(reading):
 
 
 def test_a_probability_comes_with_its_population_and_nothing_is_called_benign(reading):
-    assert "80%" not in reading.words()
+    assert "Malignancy" not in reading.words()
     reading.press("J", "J")
     text = reading.words(reading.window.findings)
     assert "80%, calibrated on scanned films" in text
@@ -121,7 +121,7 @@ def test_a_mark_in_one_view_shows_the_band_where_its_partner_must_lie(reading):
 
 def test_the_sensitivity_control_names_its_measured_false_mark_rate(reading):
     control = reading.window.findings.sensitivity
-    assert control.rate.text().startswith("0.40 false marks per image")
+    assert control.rate.text().startswith("0.40 marks per normal image, and 75% of cancers found in either")
     reading.press("Alt+Up")
     assert (len(reading.session.lesions), control.rate.text()[:4]) == (3, "1.50")
     assert "threshold 0.20" in reading.words(reading.window.findings)
@@ -145,7 +145,9 @@ def test_marks_can_be_held_back_until_the_reader_asks(room, exam):
     room.station.configure(hold_back_marks=True)
     room.open(exam)
     assert not marked(room, "LMLO")
-    assert not any(word in room.words() for word in ("masses marked", "density B", "4C"))
+    assert not any(
+        word in room.words() for word in ("masses marked", "density B", "4C", "suspicion", "faint")
+    )
     assert room.window.worklist.exams.cells(0)[2:] == ("", None)
     assert not room.session.reading.marks_seen
     room.click("Show the AI marks")
@@ -160,7 +162,8 @@ def test_an_empty_result_never_reads_as_normal(room, tmp_path):
     assert all(
         fact in text for fact in ("no mass marked", "Calcifications are not searched for", ". Evaluated on")
     )
-    assert "normal" not in room.words().lower()
+    assert "Low does not rule out cancer." in text
+    assert "normal" not in room.words().lower().replace("of normal exams", "").replace("per normal image", "")
 
 
 def test_an_unsuitable_view_says_why_and_makes_the_exam_partly_analysed(room, tmp_path):
@@ -177,7 +180,7 @@ def test_an_unsuitable_view_says_why_and_makes_the_exam_partly_analysed(room, tm
 def test_an_exam_that_was_not_analysed_at_all_claims_no_sensitivity(room, tmp_path):
     room.open(store_results(write_exam(tmp_path / "exam", BreastImplantPresent="YES")))
     assert room.window.findings.headline.text() == "Could not be analysed"
-    assert "of masses found" not in room.words()
+    assert "in validation" not in room.words()
 
 
 def test_without_a_model_images_say_that_it_has_not_run(unaided, exam):

@@ -65,7 +65,12 @@ def test_after_signing_the_last_exam_the_next_is_one_that_was_passed_over(unaide
 def test_sorted_by_score_an_exam_that_was_not_analysed_never_ranks_as_low(room, folder):
     room.open(folder).click("Oldest first")
     assert patients(room) == "4231"
-    assert [room.window.worklist.exams.cells(row)[2] for row in range(4)] == ["not run", "90%", "60%", "30%"]
+    assert [room.window.worklist.exams.cells(row)[2] for row in range(4)] == [
+        "not run",
+        "high",
+        "intermediate",
+        "low",
+    ]
 
 
 def test_the_list_is_searched_by_keyboard(room, folder):
@@ -204,7 +209,7 @@ def test_a_second_listing_reads_only_the_files_that_changed(folder, monkeypatch)
 
 def test_a_result_holds_only_for_its_model_version_and_its_files(exam):
     store, (found,) = Store(), group_exams(scan([exam]))
-    assert store.results.summary(found, MODEL.version) == (Outcome.FINDINGS, 0.9)
+    assert store.results.summary(found, MODEL.version) == (Outcome.FINDINGS, 0.9, "high", False)
     assert store.results.load(found, "another") is None
     os.utime(exam / "LCC.dcm", (0, 0))
     assert store.results.load(found, MODEL.version) is None

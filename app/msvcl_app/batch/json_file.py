@@ -9,28 +9,32 @@ from typing import Any
 
 from msvcl_core.errors import UserError
 from msvcl_core.exam.findings import ImageResult, ModelId, Status
+from msvcl_core.exam.scores import ExamScore
 
 FORMAT = 1
 
 Entry = dict[str, Any]
+AddEntries = Callable[[Sequence[Entry], Entry | None], None]
 
 
 @contextmanager
-def json_file(
-    file: Path, model: ModelId, tell: Callable[[str], object]
-) -> Iterator[Callable[[Sequence[Entry]], None]]:
-    """Gives a function that adds an exam's entries. The file appears only when whole.
+def json_file(file: Path, model: ModelId, tell: Callable[[str], object]) -> Iterator[AddEntries]:
+    """Gives a function that adds the entries of some images, and of their exam if they have one.
 
+    The file appears only when whole.
     A run that stops leaves its finished exams under another name, so that an earlier run's file stays too.
     """
     _require_replaceable(file)
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_name(f".{file.name}.partial")
     separator, complete = "", False
+    exams: list[Entry] = []
 
-    def add(entries: Sequence[Entry]) -> None:
+    def add(entries: Sequence[Entry], exam: Entry | None) -> None:
         nonlocal separator
-        stream.write(separator + ",".join(f"\n  {json.dumps(each, default=float)}" for each in entries))
+        stream.write(separator + _lines(entries))
+        if exam:
+            exams.append(exam)
         separator = ","
         stream.flush()
 
@@ -40,9 +44,9 @@ def json_file(
             try:
                 yield add
             except BaseException:
-                stream.write('],\n "incomplete": true}\n')
+                stream.write(f'],\n "exams": [{_lines(exams)}],\n "incomplete": true}}\n')
                 raise
-            stream.write("]}\n")
+            stream.write(f'],\n "exams": [{_lines(exams)}]}}\n')
         draft.replace(file)
         complete = True
     finally:
@@ -50,6 +54,10 @@ def json_file(
             kept = draft.replace(file.with_suffix(".incomplete.json"))
             tell(f"The run stopped early. The finished exams' results are in {kept}.")
         draft.unlink(missing_ok=True)
+
+
+def _lines(entries: Sequence[Entry]) -> str:
+    return ",".join(f"\n  {json.dumps(each, default=float)}" for each in entries)
 
 
 def _require_replaceable(file: Path) -> None:
@@ -60,6 +68,10 @@ def _require_replaceable(file: Path) -> None:
                 return
     if file.exists():
         raise UserError(f"{file} exists and is no JSON file. Give --json another name.")
+
+
+def exam_entry(number: int, scored: ExamScore) -> Entry:
+    return {"exam": number} | asdict(scored)
 
 
 def json_entry(image: ImageResult, exam: int | None = None, picture: Path | None = None) -> Entry:

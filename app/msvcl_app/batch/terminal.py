@@ -9,16 +9,24 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from msvcl_app.reading.outcome import Outcome
-from msvcl_app.reading.wording import INTENDED_USE, MASSES_ONLY, counted, mass_words, model_words
-from msvcl_core.exam.findings import ImageResult, ModelId, Status
+from msvcl_app.reading.wording import (
+    INTENDED_USE,
+    MASSES_ONLY,
+    counted,
+    mass_words,
+    model_words,
+    suspicion_sentences,
+)
+from msvcl_core.exam.findings import Density, ImageResult, ModelId, Status
+from msvcl_core.exam.scores import ExamScore
 
 _WIDTH_OF_A_PIPE = 160
 _STYLES = {Status.SKIPPED: "dim", Status.FAILED: "red"}
 
 
 class Terminal:
-    def __init__(self, console: Console) -> None:
-        self._console = console
+    def __init__(self, console: Console, with_faint: bool) -> None:
+        self._console, self._with_faint = console, with_faint
         self._path_width = 4
         self.counts: Counter[Status] = Counter()
         if not console.is_terminal:
@@ -45,8 +53,18 @@ class Terminal:
             name = _short(image.path)
             name = name if len(name) <= self._path_width else "…" + name[1 - self._path_width :]
             view = f"{image.side or '?'}{image.view or '?'}" if image.side or image.view else ""
-            table.add_row(Text(name), view, image.density.category if image.density else "", _result(image))
+            table.add_row(
+                Text(name),
+                view,
+                image.density.category if image.density else "",
+                _result(image, self._with_faint),
+            )
         self._console.print(table)
+
+    def add_score(self, scored: ExamScore, density: Density | None) -> None:
+        """Below its exam's rows."""
+        if words := suspicion_sentences(scored, bool(density and density.dense)):
+            self._console.print(Text(f"  {words}", "bold"))
 
     def finish(self, model: ModelId) -> None:
         counts = ", ".join(f"{self.counts[status]:,} {status}" for status in Status)
@@ -67,8 +85,9 @@ def _short(path: Path) -> str:
     return printable(str(Path(*path.parts[-2:])))
 
 
-def _result(image: ImageResult) -> Text:
+def _result(image: ImageResult, with_faint: bool) -> Text:
     if image.status is not Status.ANALYSED:
         return Text(f"{image.status}: {printable(image.reason or '')}", _STYLES[image.status])
-    shown = [f"mass, {mass_words(mass)}" for mass in image.masses if mass.shown]
-    return Text("\n".join(shown), "yellow") if shown else Text(Outcome.NONE.value)
+    shown = [Text(f"mass, {mass_words(mass)}", "yellow") for mass in image.masses if mass.shown]
+    faint = [Text(f"faint, {mass_words(mass)}", "dim") for mass in image.masses if with_faint and mass.faint]
+    return Text("\n").join([*(shown or [Text(Outcome.NONE.value)]), *faint])

@@ -15,6 +15,7 @@ from msvcl_core.dicom.content import CONTAINS, CONTEXT, INFERRED, MODIFIER, PROP
 from msvcl_core.dicom.header import PRODUCT
 from msvcl_core.exam.geometry import Box, Point
 from msvcl_core.exam.image import ImageInfo
+from msvcl_core.exam.scores import score_exam
 
 _LIBRARY = (1, 2)  # the Image Library's position: the root's second child
 # What a lesion is called in one image, and across two.
@@ -109,7 +110,8 @@ class _Tree:
         words = " ".join(statement.overview() + without_images + correction)
         overview = sr.text(PROPERTY, codes.DESCRIPTION, words)
         impressions = [*map(self._impression, filter(self._marks, statement.lesions)), *self._density()]
-        return sr.code(CONTAINS, codes.SUMMARY, value, [overview, *self._algorithm(PROPERTY), *impressions])
+        body = [overview, *self._algorithm(PROPERTY), *self._scores()]
+        return sr.code(CONTAINS, codes.SUMMARY, value, [*body, *impressions])
 
     def work(self, work: codes.Work, performed: Code) -> Dataset:
         """TID 4015 and 4016: on which images an algorithm succeeded, and on which it failed."""
@@ -122,6 +124,17 @@ class _Tree:
                 groups.append(sr.container(INFERRED, name, [done]))
         status = codes.FAILED if not succeeded else codes.PARTLY_SUCCEEDED if failed else codes.SUCCEEDED
         return sr.code(CONTAINS, work.summary, status, groups)
+
+    def _scores(self) -> list[Dataset]:
+        """TID 4002's calculated values: the exam's, which names no side, then each breast's."""
+        scored = score_exam(self._statement.result)
+        items = []
+        for side, score in [(None, scored.score), *scored.breasts.items()]:
+            if score is not None:
+                notes = [sr.code(MODIFIER, codes.LATERALITY, codes.SIDES[side])] if side else []
+                notes.append(sr.code(MODIFIER, codes.DERIVATION, codes.ESTIMATED))
+                items.append(sr.number(PROPERTY, codes.SUSPICION, score, codes.NO_UNITS, notes))
+        return items
 
     def _marks(self, lesion: Lesion) -> list[Mark]:
         """A reading can outlive some of its files."""

@@ -1,17 +1,26 @@
 """What an export says, in the words that its three objects share."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from msvcl_app.reading.identity import Patient
 from msvcl_app.reading.lesions import lesions_of
 from msvcl_app.reading.location import locate
+from msvcl_app.reading.outcome import of_readable
 from msvcl_app.reading.report import finding_sentence, signed_by
 from msvcl_app.reading.values import Lesion, Reading, ReadingState, Verdict
-from msvcl_app.reading.wording import INTENDED_USE, MASSES_ONLY, SUGGESTIONS, density_words, model_words
+from msvcl_app.reading.wording import (
+    INTENDED_USE,
+    MASSES_ONLY,
+    SUGGESTIONS,
+    density_words,
+    model_words,
+    suspicion_sentences,
+)
 from msvcl_core.exam.findings import DensityCategory, ExamResult, Status
 from msvcl_core.exam.grouping import Exam
 from msvcl_core.exam.image import ImageInfo, Side, View
+from msvcl_core.exam.scores import score_exam
 
 
 @dataclass(frozen=True)
@@ -24,8 +33,7 @@ class Statement:
     @classmethod
     def of_model(cls, exam: Exam, result: ExamResult) -> "Statement":
         """What the model alone says. A raw twin is no part of it, so it does not make the exam partial."""
-        by_path = {image.path: image for image in result.images}
-        result = replace(result, images=tuple(by_path[image.path] for image in exam.readable))
+        result = of_readable(exam, result)
         return cls(exam.readable, result, tuple(lesions_of(Reading(), result)))
 
     @property
@@ -58,6 +66,9 @@ class Statement:
         if self.density:
             who = "chosen by the reader" if conclusion.density else "suggested by the model"
             lines.append(f"Density {density_words(self.density)}: {who}.")
+        dense = any(each and each.dense for each in (self.density, self.result.density))
+        if suspicion := suspicion_sentences(score_exam(self.result), dense):
+            lines.append(suspicion)
         lines += [
             f"{image.label} could not be analysed: {self.failures[image.uid]}"
             for image in self.images
@@ -96,4 +107,4 @@ def caption(lesion: Lesion) -> str:
     """What stands beside a mark."""
     if lesion.verdict is Verdict.CONFIRMED:
         return f"{lesion.number} confirmed" + (f", BI-RADS {lesion.category}" if lesion.category else "")
-    return f"{lesion.number} AI only" + (f", BI-RADS {lesion.rating.birads}" if lesion.rating else "")
+    return f"{lesion.number} AI only" + (f", BI-RADS {lesion.suggestion.birads}" if lesion.suggestion else "")

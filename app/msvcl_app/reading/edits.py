@@ -3,11 +3,13 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from msvcl_app.reading.lesions import proposal_of
+from msvcl_app.reading.lesions import proposal_of, rating_shown
 from msvcl_app.reading.values import Lesion, Mark, Reading, Verdict
 from msvcl_core.errors import UserError
 from msvcl_core.exam.findings import ExamResult
 from msvcl_core.exam.geometry import Box
+
+SAME_TISSUE_IOU = 0.2  # an outline may double or halve its sides, or shift by two thirds of one
 
 
 class Context(NamedTuple):
@@ -24,10 +26,25 @@ def remove(reading: Reading, lesion: Lesion) -> Reading:
     return replace(reading, lesions=tuple(each for each in reading.lesions if each.number != lesion.number))
 
 
-def resized(lesion: Lesion, image: str, box: Box) -> Lesion:
+def resized(lesion: Lesion, image: str, box: Box, result: ExamResult | None) -> Lesion:
     marks = tuple(replace(mark, box=box) if mark.image == image else mark for mark in lesion.marks)
     # A rating asked for a drawn outline says nothing about another outline.
-    return replace(lesion, marks=marks, rating=None if lesion.score is None else lesion.rating)
+    rating = None if lesion.score is None else lesion.rating
+    return without_strayed_claims(replace(lesion, marks=marks, rating=rating), result)
+
+
+def without_strayed_claims(lesion: Lesion, result: ExamResult | None) -> Lesion:
+    """A mark that has left the model's tissue is the reader's own, and the model's is unreviewed again."""
+    marks = tuple(
+        replace(mark, proposed=None)
+        if mark.proposed and mark.box.iou(mark.proposed) < SAME_TISSUE_IOU
+        else mark
+        for mark in lesion.marks
+    )
+    if marks == lesion.marks:
+        return lesion
+    scores = (mass.score for mark in marks if (mass := proposal_of(mark, result)))
+    return replace(lesion, marks=marks, rating=None, score=max(scores, default=None))
 
 
 def link(
@@ -71,5 +88,5 @@ def _alone(lesion: Lesion, mark: Mark, context: Context) -> Lesion:
     if len(lesion.marks) == 1:
         return lesion
     if mass := proposal_of(mark, context.result):
-        return replace(lesion, marks=(mark,), score=mass.score, rating=mass.rating)
+        return replace(lesion, marks=(mark,), score=mass.score, rating=rating_shown(mass))
     return replace(lesion, marks=(mark,), score=lesion.score if mark.proposed else None, rating=None)

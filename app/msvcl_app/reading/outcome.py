@@ -1,10 +1,13 @@
 """How far the analysis of an image, and of an exam, has come."""
 
+from dataclasses import replace
 from enum import StrEnum
 from typing import NamedTuple
 
 from msvcl_app.reading.lesions import passes
-from msvcl_core.exam.findings import ExamResult, ImageResult, Status
+from msvcl_core.exam.findings import Band, ExamResult, ImageResult, Status
+from msvcl_core.exam.grouping import Exam
+from msvcl_core.exam.scores import score_exam
 
 
 class Outcome(StrEnum):
@@ -21,6 +24,14 @@ class Summary(NamedTuple):
 
     outcome: Outcome
     score: float | None = None
+    band: Band | None = None
+    dense: bool = False
+
+
+def of_readable(exam: Exam, result: ExamResult) -> ExamResult:
+    """Without the raw twins, which would make every such exam partly analysed."""
+    by_path = {image.path: image for image in result.images}
+    return replace(result, images=tuple(by_path[image.path] for image in exam.readable))
 
 
 def image_outcome(image: ImageResult, threshold: float | None = None) -> Outcome:
@@ -35,5 +46,6 @@ def summarise(result: ExamResult, threshold: float | None = None) -> Summary:
         return Summary(Outcome.FAILED)
     if Outcome.FAILED in outcomes:
         return Summary(Outcome.PARTLY)
-    score = max((mass.score for image in result.images for mass in image.masses), default=0.0)
-    return Summary(Outcome.FINDINGS if Outcome.FINDINGS in outcomes else Outcome.NONE, score)
+    scored, dense = score_exam(result), bool(result.density and result.density.dense)
+    outcome = Outcome.FINDINGS if Outcome.FINDINGS in outcomes else Outcome.NONE
+    return Summary(outcome, scored.score, scored.band, dense)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from msvcl_core.exam.findings import DensityCategory, ModelId, Rating
+from msvcl_core.exam.findings import Birads, DensityCategory, ModelId, Rating
 from msvcl_core.exam.geometry import Box, Point
 
 
@@ -17,6 +17,7 @@ class Kind(StrEnum):
 
 
 class Verdict(StrEnum):
+    FAINT = "faint"  # below the threshold. It is no finding, and is never stored, until a reader takes it up
     SUGGESTED = "suggested"  # by the model, and nobody has reviewed it
     CONFIRMED = "confirmed"
     REJECTED = "rejected"
@@ -73,8 +74,11 @@ class Lesion:
 
     @property
     def suggestion(self) -> Rating | None:
-        """The model rates masses only, so its rating lapses when the reader says that this is none."""
-        return self.rating if self.kind is Kind.MASS else None
+        """The rating that may be shown. The model rates masses only, and a faint mark has no category."""
+        if self.rating is None or self.kind is not Kind.MASS or self.verdict is Verdict.FAINT:
+            return None
+        # 0.1.0 stored categories that did not follow from their probability.
+        return Rating(Birads.of_risk(self.rating.malignancy), self.rating.malignancy)
 
     def mark_in(self, image: str) -> Mark | None:
         return next((mark for mark in self.marks if mark.image == image), None)

@@ -1,8 +1,11 @@
 """The words that cards, labels and reports share."""
 
+from itertools import count
+
 from msvcl_app.reading.values import Category
-from msvcl_core.exam.findings import Birads, DensityCategory, Mass, ModelId
+from msvcl_core.exam.findings import Band, Birads, DensityCategory, Mass, ModelId, Rating
 from msvcl_core.exam.image import Side
+from msvcl_core.exam.scores import ExamScore
 
 INTENDED_USE = (
     "Research software. It is not a cleared medical device, "
@@ -67,7 +70,39 @@ def density_words(category: DensityCategory) -> str:
 
 def mass_words(mass: Mass) -> str:
     link = "one view only" if mass.link is None else f"link {mass.link}"
-    return f"{mass.size_mm:.0f} mm, BI-RADS {mass.birads}, score {mass.score:.2f}, {link}"
+    category = f" BI-RADS {mass.birads}," if mass.birads else ""
+    return f"{mass.size_mm:.0f} mm,{category} score {mass.score:.2f}, {link}"
+
+
+def risk_words(rating: Rating) -> str:
+    """With as many digits as keep it inside its category: 94.6% is a 4C, and "95%" would read as a 5."""
+    risk = rating.malignancy
+    if not 0.01 <= risk <= 0.99:
+        return "under 1%" if risk < 0.01 else "over 99%"
+    digits = next(n for n in count(2) if Birads.of_risk(round(risk, n)) is Birads.of_risk(risk))
+    return f"{round(risk, digits):.{digits - 2}%}"
+
+
+def suspicion_words(scored: ExamScore) -> str:
+    """Such as "high (right 0.04, left 0.93)". Empty where no image was scored."""
+    if scored.score is None:
+        return ""
+    sides = ", ".join(f"{SIDES[side].lower()} {score:.2f}" for side, score in scored.breasts.items())
+    if scored.score not in scored.breasts.values():  # an image of unknown side scored highest
+        sides = f"{sides}, side unknown {scored.score:.2f}".lstrip(", ")
+    return f"{scored.band or 'no band'} ({sides})"
+
+
+def low_band_caution(band: Band | None, dense: bool) -> str:
+    if band is not Band.LOW:
+        return ""
+    hidden = ", least of all here: dense tissue can hide a mass" if dense else ""
+    return f"Low does not rule out cancer{hidden}."
+
+
+def suspicion_sentences(scored: ExamScore, dense: bool) -> str:
+    words = suspicion_words(scored)
+    return f"AI suspicion: {words}. {low_band_caution(scored.band, dense)}".strip() if words else ""
 
 
 def counted(number: int, noun: str) -> str:

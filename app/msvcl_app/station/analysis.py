@@ -142,10 +142,13 @@ class Analysis:
             return None
         lesion = editor.to_rate[0]
 
-        def done(ratings: list[Rating]) -> None:
+        def done(ratings: list[Rating | None]) -> None:
             editor.to_rate.remove(lesion)
+            if None in ratings:
+                session.refresh()
+                raise UserError("This model is not calibrated, so it gives no ratings.")
             if editor is self._station.editor:
-                editor.take_rating(lesion, max(ratings, key=lambda rating: rating.malignancy))
+                editor.take_rating(lesion, max(filter(None, ratings), key=lambda rating: rating.malignancy))
 
         def failed(error: UserError) -> None:
             editor.to_rate.remove(lesion)

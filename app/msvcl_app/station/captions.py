@@ -34,7 +34,10 @@ def caption(session: Session, pane: Pane) -> list[Run]:
     """Which view, what is special about it, and whose it is."""
     slot, image = pane.slot, pane.slot.image
     if image is None:
-        return [Run(f"{slot.side}{slot.view}", Role.TITLE), *([Run("PRIOR", Role.BADGE)] * slot.prior)]
+        return [
+            Run(f"{slot.side}{slot.view}", Role.TITLE),
+            *([Run("PRIOR", Role.BADGE)] if slot.prior else []),
+        ]
     patient = Patient.of(image, session.settings.hide_identity)
     picture = session.view.picture(pane)
     badges = [
@@ -49,7 +52,7 @@ def caption(session: Session, pane: Pane) -> list[Run]:
     ]
     return [
         Run(image.label, Role.TITLE),
-        *([Run(SYNTHETIC, Role.ALERT)] * session.style.synthetic),
+        *([Run(SYNTHETIC, Role.ALERT)] if session.style.synthetic else []),
         *(Run(badge, Role.BADGE) for badge in badges if badge),
         Run(patient.name, starts_line=True),
         *(Run(text, Role.QUIET) for text in (patient.number, patient.taken) if text),
@@ -82,11 +85,14 @@ def gap_text(session: Session, pane: Pane) -> str:
 
 
 def mark_label(lesion: Lesion, mark: Mark, image: ImageInfo) -> list[str]:
+    if lesion.verdict is Verdict.FAINT:
+        return [f"faint · {size_text([(mark, image)])}"]
     kind = "" if lesion.kind is Kind.MASS else lesion.kind
     lines = [f"{lesion.number} · {size_text([(mark, image)])}", kind, category_text(lesion)]
-    lines += ["one view only"] * (len(lesion.marks) == 1) + ["rejected"] * (
-        lesion.verdict is Verdict.REJECTED
-    )
+    if len(lesion.marks) == 1:
+        lines.append("one view only")
+    if lesion.verdict is Verdict.REJECTED:
+        lines.append("rejected")
     return list(filter(None, lines))
 
 
@@ -110,7 +116,12 @@ def _analysis(session: Session, image: ImageInfo) -> list[Run]:
     hidden = (
         sum(bool(lesion.mark_in(image.uid)) for lesion in session.standing) if session.marks_hidden else 0
     )
-    return [Run(text, Role.PLAIN, outcome), *([Run(f"{hidden} HIDDEN", Role.BADGE)] if hidden else [])]
+    runs = [Run(text, Role.PLAIN, outcome)]
+    if hidden:
+        runs.append(Run(f"{hidden} HIDDEN", Role.BADGE))
+    if faint := sum(bool(lesion.mark_in(image.uid)) for lesion in session.faint):
+        runs.append(Run(f"{faint} faint", Role.QUIET))
+    return runs
 
 
 def _window(session: Session, pane: Pane) -> list[str]:

@@ -32,6 +32,8 @@ class Editor:
     def reject(self) -> None:
         """The reader's own mark is removed. The model's stays on record as rejected."""
         lesion = self.selected()
+        if lesion.verdict is Verdict.FAINT:
+            raise UserError("A faint mark is no finding, so it needs no rejecting.")
         if lesion.score is None:
             self._commit(edits.remove(self._session.reading, lesion), None)
         else:
@@ -44,7 +46,7 @@ class Editor:
         self._put(Lesion(number=number, marks=(Mark(image.uid, self._inside(image, box)),), kind=kind))
 
     def resize(self, image: ImageInfo, box: Box) -> None:
-        self._put(edits.resized(self.selected(), image.uid, self._inside(image, box)))
+        self._put(edits.resized(self.selected(), image.uid, self._inside(image, box), self._session.result))
 
     def set_category(self, category: Category | None) -> None:
         self._put(replace(self.selected(), category=category))
@@ -66,7 +68,7 @@ class Editor:
         ]
 
     def link(self, other: Lesion, ends: tuple[Mark, Mark]) -> None:
-        session, lesion = self._session, self.selected()
+        session, lesion = self._session, self._no_faint()
         if (other, ends) not in self.partners():
             raise UserError("A link joins a CC mark and an MLO mark of one breast.")
         reading = edits.link(session.reading, lesion, other, ends, self._context())
@@ -74,7 +76,7 @@ class Editor:
         self._commit(edits.put(reading, replace(linked, reviewed=session.stamp())), lesion.number)
 
     def unlink(self) -> None:
-        lesion = self.selected()
+        lesion = self._no_faint()
         self._commit(edits.unlink(self._session.reading, lesion, self._context()), lesion.number)
 
     def ask_rating(self) -> None:
@@ -83,6 +85,8 @@ class Editor:
             raise UserError("The model rates masses only.")
         if not all(mark.image in self._session.images for mark in lesion.marks):
             raise UserError("One of this finding's images is not open.")
+        if lesion.verdict is not Verdict.CONFIRMED:  # the rating is of a mass that is surely there
+            self.accept()
         self.to_rate.append(lesion)
         self._session.events.findings.emit()
 
@@ -111,6 +115,11 @@ class Editor:
             raise UserError("Select a finding first.")
         return self._session.selected
 
+    def _no_faint(self) -> Lesion:
+        if (lesion := self.selected()).verdict is Verdict.FAINT:
+            raise UserError("Take this faint mark up as a finding first. A does so.")
+        return lesion
+
     def _context(self) -> edits.Context:
         return edits.Context(self._session.result, next(free_numbers(self._session.lesions)))
 
@@ -125,8 +134,9 @@ class Editor:
         return inside
 
     def _put(self, lesion: Lesion, verdict: Verdict = Verdict.CONFIRMED) -> None:
-        reviewed = replace(lesion, verdict=verdict, reviewed=self._session.stamp())
-        self._commit(edits.put(self._session.reading, reviewed), lesion.number)
+        number = self._context().free_number if lesion.verdict is Verdict.FAINT else lesion.number
+        reviewed = replace(lesion, number=number, verdict=verdict, reviewed=self._session.stamp())
+        self._commit(edits.put(self._session.reading, reviewed), number)
 
     def _commit(self, reading: Reading, selected: int | None) -> None:
         before = self._step()

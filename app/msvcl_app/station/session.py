@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 
+from msvcl_app.display.placement import holds
 from msvcl_app.reading.identity import day
-from msvcl_app.reading.lesions import lesions_of
+from msvcl_app.reading.lesions import faint_lesions, lesions_of
 from msvcl_app.reading.location import Band, partner_band, result_for
 from msvcl_app.reading.outcome import Outcome, image_outcome, summarise
 from msvcl_app.reading.ruler import Ruler
@@ -17,6 +18,7 @@ from msvcl_app.station.viewing import Viewing
 from msvcl_app.store.readings import Readings
 from msvcl_core.errors import UserError
 from msvcl_core.exam.findings import ExamResult, ModelId
+from msvcl_core.exam.geometry import Point
 from msvcl_core.exam.grouping import Exam
 from msvcl_core.exam.image import ImageInfo
 
@@ -31,13 +33,14 @@ class Session:
         self.reading = self._stored = readings.load(exam.key)
         self.result: ExamResult | None = None
         self.running = False
-        self.threshold: float | None = None  # None is the model's own
         self.revealed = self.reading.marks_seen or not settings.hold_back_marks
         self.marks_hidden = False
+        self.faint_shown = False
         self.foreign: tuple[ForeignMark, ...] = ()
         self.style = StylePreview(events)
         self.rulers: list[Ruler] = []
         self.lesions: list[Lesion] = []
+        self.faint: list[Lesion] = []
         self.selected_number: int | None = None
         self.refresh()
 
@@ -47,6 +50,11 @@ class Session:
         return self.result if self.revealed else None
 
     @property
+    def threshold(self) -> float | None:
+        """None is the model's own."""
+        return self.settings.thresholds.get(self.result.model.version) if self.result else None
+
+    @property
     def model(self) -> ModelId | None:
         """The result's, at the threshold that the reader has chosen."""
         model = self.result.model if self.result else None
@@ -54,7 +62,14 @@ class Session:
 
     @property
     def selected(self) -> Lesion | None:
-        return next((lesion for lesion in self.lesions if lesion.number == self.selected_number), None)
+        return next(
+            (each for each in (*self.lesions, *self.faint) if each.number == self.selected_number), None
+        )
+
+    @property
+    def listed(self) -> list[Lesion]:
+        """The lesions, then the faint ones that the reader has asked for or clicked on."""
+        return [*self.lesions, *(each for each in self.faint if self.faint_shown or each is self.selected)]
 
     @property
     def standing(self) -> list[Lesion]:
@@ -63,9 +78,8 @@ class Session:
     @property
     def drawn(self) -> list[Lesion]:
         """A rejected lesion is drawn only while it is selected."""
-        selected = self.selected
-        rejected = [selected] if selected and selected.verdict is Verdict.REJECTED else []
-        return [] if self.marks_hidden else [*self.standing, *rejected]
+        listed = [] if self.marks_hidden else self.listed
+        return [each for each in listed if each.verdict is not Verdict.REJECTED or each is self.selected]
 
     @property
     def unseen(self) -> list[ImageInfo]:
@@ -99,6 +113,7 @@ class Session:
 
     def refresh(self) -> None:
         self.lesions = lesions_of(self.reading, self.shown_result, self.threshold)
+        self.faint = faint_lesions(self.reading, self.shown_result, self.threshold)
         self.events.findings.emit()
 
     def take_result(self, result: ExamResult | None, running: bool = False) -> None:
@@ -107,9 +122,30 @@ class Session:
             self.selected_number = None  # its number may now be another suggestion's
         self.refresh()
 
-    def set_threshold(self, threshold: float | None) -> None:
-        self.threshold = threshold
+    def set_threshold(self, model: ModelId, threshold: float) -> None:
+        """It holds for every exam that this model has analysed, and after a restart."""
+        others = {
+            version: each for version, each in self.settings.thresholds.items() if version != model.version
+        }
+        self.settings.thresholds = (
+            others if threshold == model.threshold else others | {model.version: threshold}
+        )
         self.refresh()
+        self.settings.keep()
+
+    def toggle_faint(self) -> None:
+        if not self.revealed:
+            raise UserError("The model's marks are held back. H shows them.")
+        self.faint_shown = not self.faint_shown or self.marks_hidden
+        self.marks_hidden = False
+        if self.selected in self.faint:
+            self.selected_number = None
+        self.refresh()
+
+    def faint_at(self, image: ImageInfo, at: Point) -> Lesion | None:
+        """The strongest faint lesion on a stored pixel."""
+        marks = ((each, each.mark_in(image.uid)) for each in ([] if self.marks_hidden else self.faint))
+        return next((lesion for lesion, mark in marks if mark and holds(mark.box, at)), None)
 
     def toggle_marks(self) -> None:
         self.marks_hidden = self.revealed and not self.marks_hidden
@@ -137,14 +173,16 @@ class Session:
 
     def band(self, image: ImageInfo) -> Band | None:
         """Where to seek the selected lesion in an image that has no mark of it."""
-        lesion = self.selected if self.selected in self.standing and not self.marks_hidden else None
-        return partner_band(lesion, image, self.images, self.result) if lesion else None
+        lesion = self.selected
+        if lesion is None or lesion.verdict is Verdict.REJECTED or self.marks_hidden:
+            return None
+        return partner_band(lesion, image, self.images, self.result)
 
     def select_next(self, by: int) -> None:
-        if not self.lesions:
+        if not (listed := self.listed):
             raise UserError("The analysis is still running." if self.running else "No finding is listed.")
-        here = self.lesions.index(self.selected) if self.selected else -1 if by > 0 else 0
-        self.select(self.lesions[(here + by) % len(self.lesions)].number, go=True)
+        here = listed.index(self.selected) if self.selected else -1 if by > 0 else 0
+        self.select(listed[(here + by) % len(listed)].number, go=True)
 
     def measure(self, ruler: Ruler) -> None:
         self.require_original()

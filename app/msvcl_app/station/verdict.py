@@ -5,10 +5,11 @@ from collections import defaultdict
 from msvcl_app.reading.lesions import lesions_of
 from msvcl_app.reading.outcome import Outcome
 from msvcl_app.reading.values import Reading
-from msvcl_app.reading.wording import counted, density_words, model_words
+from msvcl_app.reading.wording import counted, density_words, low_band_caution, model_words, suspicion_words
 from msvcl_app.station.session import Session
-from msvcl_core.analysis.manifest import Manifest
+from msvcl_core.analysis.manifest import Manifest, OperatingPoint
 from msvcl_core.exam.findings import Status
+from msvcl_core.exam.scores import ExamScore, score_exam
 
 
 def headline(session: Session) -> str:
@@ -45,6 +46,46 @@ def worth_retrying(session: Session) -> bool:
 def density(session: Session) -> str:
     found = session.shown_result.density if session.shown_result else None
     return f"AI density {density_words(found.category)}" if found else ""
+
+
+def suspicion(session: Session) -> str:
+    words = suspicion_words(_scored(session))
+    return f"AI suspicion {words}" if words else ""
+
+
+def caution(session: Session) -> str:
+    """Dense by the model's word or by the reader's."""
+    found, chosen = session.result and session.result.density, session.reading.conclusion.density
+    return low_band_caution(_scored(session).band, any(each and each.dense for each in (found, chosen)))
+
+
+def band_shares(session: Session, manifest: Manifest | None) -> str:
+    band = _scored(session).band
+    if not (band and manifest and (share := manifest.band_shares.get(band))):
+        return ""
+    shares = f"{share.normals:.0%} of normal exams and {share.cancers:.0%} of cancers"
+    return f"In validation, {shares} scored {band}."
+
+
+def threshold_figures(point: OperatingPoint) -> str:
+    """An older model, or one with few validation images, has only its figures of masses."""
+    marks = (
+        f"{point.false_per_image:.2f} false marks per image"
+        if point.marks_per_normal_image is None
+        else f"{point.marks_per_normal_image:.2f} marks per normal image"
+    )
+    found = (
+        f"{point.sensitivity:.0%} of masses found"
+        if point.cancers_found is None
+        else f"{point.cancers_found:.0%} of cancers found in either view"
+    )
+    unmeasured = " Not measured on normal images." if point.marks_per_normal_image is None else ""
+    return f"{marks}, and {found}, in validation.{unmeasured}"
+
+
+def _scored(session: Session) -> ExamScore:
+    result = session.shown_result
+    return score_exam(result) if result and not session.running else ExamScore(None, None, {})
 
 
 def provenance(session: Session, manifest: Manifest | None) -> str:

@@ -20,7 +20,7 @@ class Results:
 
     def save(self, exam: Exam, result: ExamResult) -> None:
         """`result` is the analysis of `exam.readable`."""
-        outcome, score = summarise(result)
+        outcome, score, *_ = summarise(result)
         self._database.run(
             "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?)",
             *_key(exam, result.model.version),
@@ -35,9 +35,8 @@ class Results:
         )
 
     def summary(self, exam: Exam, model_version: str) -> Summary:
-        rows = self._database.run(f"SELECT files, outcome, score {_ONE_RESULT}", *_key(exam, model_version))
-        found = (Summary(Outcome(outcome), score) for files, outcome, score in rows if files == _files(exam))
-        return next(found, Summary(Outcome.NOT_RUN))
+        result = self.load(exam, model_version)
+        return summarise(result) if result else Summary(Outcome.NOT_RUN)
 
 
 def _key(exam: Exam, model_version: str) -> tuple[str, str, str]:

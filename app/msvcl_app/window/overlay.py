@@ -21,8 +21,18 @@ from msvcl_core.exam.geometry import Box, Point
 
 STANDOFF_PX = 3  # an outline stands just outside its box, and leaves the lesion's margin visible
 BAND_DEGREES = 160
-_INKS = {Verdict.SUGGESTED: "suggested", Verdict.CONFIRMED: "confirmed", Verdict.REJECTED: "quiet"}
-_DASHES = {Verdict.SUGGESTED: [5.0, 3.0], Verdict.CONFIRMED: None, Verdict.REJECTED: [1.0, 3.0]}
+_INKS = {
+    Verdict.FAINT: "suggested",
+    Verdict.SUGGESTED: "suggested",
+    Verdict.CONFIRMED: "confirmed",
+    Verdict.REJECTED: "quiet",
+}
+_DASHES = {
+    Verdict.FAINT: [2.0, 3.0],
+    Verdict.SUGGESTED: [5.0, 3.0],
+    Verdict.CONFIRMED: None,
+    Verdict.REJECTED: [1.0, 3.0],
+}
 
 
 def outlines(session: Session, pane: Pane, placement: Placement) -> list[tuple[Lesion, Mark, Box]]:
@@ -63,13 +73,27 @@ def draw_links(painter: QPainter, session: Session, screen: int) -> None:
                 ends[lesion].append(grown(shifted(box, offset, 0), STANDOFF_PX))
     for lesion, (one, other) in ((lesion, boxes) for lesion, boxes in ends.items() if len(boxes) == 2):
         line = QLineF(edge_towards(one, other.centre), edge_towards(other, one.centre))
-        stroke(painter, pen(_INKS[lesion.verdict], opacity=0.7), partial(painter.drawLine, line))
+        stroke(
+            painter,
+            pen(_INKS[lesion.verdict], opacity=0.7 * _weight(lesion)[1]),
+            partial(painter.drawLine, line),
+        )
+
+
+def _weight(lesion: Lesion) -> tuple[float, float]:
+    """A line's width and opacity. Until a reader has decided, both follow the model's confidence."""
+    if lesion.score is None or lesion.verdict in (Verdict.CONFIRMED, Verdict.REJECTED):
+        return 1.2, 1.0
+    return 0.9 + 1.1 * lesion.score**2, 0.6 + 0.4 * lesion.score
 
 
 def _draw_lesions(painter: QPainter, session: Session, pane: Pane, placement: Placement) -> Iterator[Callout]:
     for lesion, mark, box in outlines(session, pane, placement):
         selected, outline, ink = lesion is session.selected, grown(box, STANDOFF_PX), _INKS[lesion.verdict]
-        line = pen(ink, 1.6 if selected else 1.2, _DASHES[lesion.verdict])
+        width, opacity = _weight(lesion)
+        line = pen(
+            ink, width + 0.4 if selected else width, _DASHES[lesion.verdict], 1 if selected else opacity
+        )
         stroke(painter, line, partial(painter.drawRoundedRect, rect(outline), 4, 4))
         for corner, _ in handles(box) if selected else ():
             painter.fillRect(rect(grown(Box(*corner, *corner), px(3))), colour(ink))

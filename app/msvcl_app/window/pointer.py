@@ -72,8 +72,14 @@ class Gesture:
         if self.dragged:
             self._finish()
         elif button is not Qt.MouseButton.MiddleButton:
-            lesion = lesion_at(self.session, self.pane, self._start)
+            lesion = lesion_at(self.session, self.pane, self._start) or self._faint_under_click()
             self.session.select(lesion.number if lesion else None)
+
+    def _faint_under_click(self) -> Lesion | None:
+        placement = self.session.view.placement(self.pane)
+        if placement is None or self.pane.slot.prior:
+            return None
+        return self.session.faint_at(placement.picture.info, placement.to_stored(self._start))
 
     def _pan(self, to: Point) -> None:
         self.session.view.pan(to.x - self._last.x, to.y - self._last.y)

@@ -45,6 +45,13 @@ NONE_SUCCEEDED = Code("111245", "No algorithms succeeded; without findings")
 IMPRESSION = Code("111034", "Individual Impression/Recommendation")
 DESCRIPTION = Code("111033", "Impression Description")
 
+# TID 4002 takes a calculated value. None of CID 6142 is a score of suspicion, so ours extends it.
+SUSPICION = Code("SUSPICION", "Suspicion score", "99MSVCL")
+NO_UNITS = Code("1", "no units", "UCUM")
+LATERALITY = _sct("272741003", "Laterality")
+DERIVATION = Code("121401", "Derivation")
+ESTIMATED = _sct("414135002", "Estimated")
+
 INTENT = Code("111056", "Rendering Intent")
 REQUIRED = Code("111150", "Presentation Required: Rendering device is expected to present")
 OPTIONAL = Code("111151", "Presentation Optional: Rendering device may present")

@@ -35,9 +35,11 @@ def text(relationship: str, name: Code, value: str) -> Dataset:
     return _item(relationship, "TEXT", name, (), TextValue=value)
 
 
-def number(relationship: str, name: Code, value: float, unit: Code) -> Dataset:
+def number(
+    relationship: str, name: Code, value: float, unit: Code, children: Sequence[Dataset] = ()
+) -> Dataset:
     measured = dataset(NumericValue=f"{value:.4g}", MeasurementUnitsCodeSequence=[unit.item()])
-    return _item(relationship, "NUM", name, (), MeasuredValueSequence=[measured])
+    return _item(relationship, "NUM", name, children, MeasuredValueSequence=[measured])
 
 
 def image(relationship: str, source: Dataset, children: Sequence[Dataset]) -> Dataset:

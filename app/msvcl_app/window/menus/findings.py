@@ -46,6 +46,12 @@ def add_findings_menu(window: "MainWindow") -> None:
             raise UserError(NO_PARTNER)
 
     add("S&how marks", lambda: commands.session.toggle_marks(), "H", symbol="marks", checked=marks_show)
+    add(
+        "Show &faint marks",
+        lambda: commands.session.toggle_faint(),
+        "8 Shift+H",
+        checked=lambda: commands.session.faint_shown,
+    )
     add("&Next finding", lambda: commands.session.select_next(1), "J")
     add("&Previous finding", lambda: commands.session.select_next(-1), "K")
     menu.addSeparator()

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QLayout, QPushButton
 
 from msvcl_app.reading.location import locate
 from msvcl_app.reading.values import Kind, Lesion, Mark, ReadingState, Verdict
-from msvcl_app.reading.wording import CATEGORIES, SIDES, SUGGESTIONS
+from msvcl_app.reading.wording import CATEGORIES, SIDES, SUGGESTIONS, risk_words
 from msvcl_app.window.commands import Commands
 from msvcl_app.window.drawing import lesion_crop
 from msvcl_app.window.parts import STRETCH, button, column, label, row, tooltip
@@ -14,7 +14,12 @@ from msvcl_app.window.theme import px
 from msvcl_core.exam.findings import Birads
 
 THUMBNAIL_PX = 56
-_VERDICTS = {Verdict.SUGGESTED: "AI suggestion", Verdict.CONFIRMED: "Confirmed", Verdict.REJECTED: "Rejected"}
+_VERDICTS = {
+    Verdict.FAINT: "Not a finding",
+    Verdict.SUGGESTED: "AI suggestion",
+    Verdict.CONFIRMED: "Confirmed",
+    Verdict.REJECTED: "Rejected",
+}
 
 
 class Card(QFrame):
@@ -32,17 +37,21 @@ class Card(QFrame):
 
         where = locate(lesion, session.images, session.result)
         title = f"{lesion.number}   {SIDES[where.side]} {lesion.kind}, {where.size}"
-        rejected = lesion.verdict is Verdict.REJECTED
+        if lesion.verdict is Verdict.FAINT:
+            title = f"{SIDES[where.side]} faint mark, {where.size}"
+        minor = lesion.verdict in (Verdict.REJECTED, Verdict.FAINT)
         heading = row(
-            label(title, "quiet" if rejected else "title", wrap=True),
+            label(title, "quiet" if minor else "title", wrap=True),
             label(_VERDICTS[lesion.verdict], lesion.verdict),
         )
         heading.setStretch(0, 1)
         layout = column(heading, gap=7, margin=(9, 8))
         self.setLayout(layout)
-        if rejected and not selected:
+        if minor and not selected:
             return
-        place = [where.quadrant, where.depth, where.from_nipple, "one view only" * (len(lesion.marks) == 1)]
+        place = [where.quadrant, where.depth, where.from_nipple]
+        if len(lesion.marks) == 1:
+            place.append("one view only")
         facts = label("\n".join(text.capitalize() for text in place if text), "small", wrap=True)
         facts.setAlignment(Qt.AlignmentFlag.AlignTop)
         pictures = row(*map(self._thumbnail, lesion.marks), facts, gap=5)
@@ -85,7 +94,7 @@ class Card(QFrame):
         if any(asked.marks == lesion.marks for asked in commands.editor.to_rate):
             lines.append(label("The model is rating it…", "quiet"))
         elif rating:
-            lower = f", {SUGGESTIONS[rating.birads]}" * (rating.birads is Birads.LOWER)
+            lower = f", {SUGGESTIONS[rating.birads]}" if rating.birads is Birads.LOWER else ""
             lines.append(
                 label(
                     f"AI suggests BI-RADS {rating.birads}{lower}",
@@ -97,26 +106,27 @@ class Card(QFrame):
         lines.append(label(found, "small"))
         manifest = commands.station.analysis.manifest_of(commands.session.result)
         if in_detail and rating and manifest and manifest.population:
-            band = f"Category {rating.birads} means a {SUGGESTIONS[rating.birads]}. " * (
-                rating.birads is not Birads.LOWER
-            )
-            text = f"{band}Malignancy {rating.malignancy:.0%}, calibrated on {manifest.population}."
+            text = f"Malignancy {risk_words(rating)}, calibrated on {manifest.population}."
+            if rating.birads is not Birads.LOWER:
+                text = f"Category {rating.birads} means a {SUGGESTIONS[rating.birads]}. {text}"
             lines.append(label(text, "small", wrap=True))
         return lines
 
     def _buttons(self) -> QLayout:
         lesion = self.lesion
-        accept = self._command("Accept", "Accept", "primary")
-        reject = self._command("Reject", "Remove" if lesion.score is None else "Reject")
-        first = [accept] * (lesion.verdict is not Verdict.CONFIRMED) + [reject] * (
-            lesion.verdict is not Verdict.REJECTED
-        )
+        onward = [self._command("Next finding", "Next")] if len(self._commands.session.listed) > 1 else []
+        if lesion.verdict is Verdict.FAINT:
+            return row(self._command("Accept", "Take up as a finding"), STRETCH, *onward, gap=4)
+        first = []
+        if lesion.verdict is not Verdict.CONFIRMED:
+            first.append(self._command("Accept", "Accept", "primary"))
+        if lesion.verdict is not Verdict.REJECTED:
+            first.append(self._command("Reject", "Remove" if lesion.score is None else "Reject"))
         second = [
             self._command("Unlink", "Unlink") if len(lesion.marks) == 2 else self._command("Link", "Link")
         ]
         if lesion.kind is Kind.MASS and lesion.rating is None:
             second.append(self._command("Ask the model to rate it", "AI rating"))
-        onward = [self._command("Next finding", "Next")] * (len(self._commands.session.lesions) > 1)
         return column(
             row(*first, self._menu("BI-RADS", "BI-RADS…", "B"), gap=4),
             row(self._menu("Kind", "Kind…", "Shift+B"), *second, STRETCH, *onward, gap=4),

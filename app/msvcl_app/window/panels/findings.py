@@ -4,7 +4,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QLabel, QScrollArea, QWidget
 
 from msvcl_app.reading.outcome import Outcome
-from msvcl_app.reading.wording import MASSES_ONLY
+from msvcl_app.reading.wording import MASSES_ONLY, counted
 from msvcl_app.station import verdict
 from msvcl_app.window.commands import Commands
 from msvcl_app.window.panels.card import Card
@@ -12,6 +12,8 @@ from msvcl_app.window.parts import STRETCH, button, column, empty, label, row, s
 from msvcl_app.window.theme import outcome_icon, px
 from msvcl_core.analysis.manifest import OperatingPoint
 from msvcl_core.errors import UserError
+
+FAINT_TIP = "Weaker marks, most of them false. A click on the tissue shows the one there  (8)"
 
 
 class Sensitivity(QWidget):
@@ -22,7 +24,11 @@ class Sensitivity(QWidget):
         self._commands = commands
         self.slider = slider(0, self._choose, "Show fewer or more marks  (Alt+Down, Alt+Up)")
         self.rate = label(role="small", wrap=True)
-        self.setLayout(column(row(label("Sensitivity", "quiet"), self.slider, gap=12), self.rate, gap=2))
+        self.moved = button(
+            "", self._reset, "link", "The setting holds for every exam. Go back to the default"
+        )
+        heading = row(label("Sensitivity", "quiet"), self.slider, gap=12)
+        self.setLayout(column(heading, self.rate, self.moved, gap=2))
 
     def nudge(self, by: int) -> None:
         if not self._points():
@@ -32,17 +38,16 @@ class Sensitivity(QWidget):
     def refresh(self) -> None:
         session, points = self._commands.session, self._points()
         self.setVisible(bool(points))
-        if points and session.model:
+        if points and session.model and session.result:
             now = session.model.threshold
             index = min(range(len(points)), key=lambda each: abs(points[each].threshold - now))
             with QSignalBlocker(self.slider):
                 self.slider.setRange(0, len(points) - 1)
                 self.slider.setValue(index)
-            point = points[index]
-            self.rate.setText(
-                f"{point.false_per_image:.2f} false marks per image, and {point.sensitivity:.0%} of masses "
-                "found, on validation images."
-            )
+            self.rate.setText(verdict.threshold_figures(points[index]))
+            more = "Fewer" if now > session.result.model.threshold else "More"
+            self.moved.setText(f"{more} marks than the default. Reset")
+            self.moved.setVisible(session.threshold is not None)
 
     def _points(self) -> tuple[OperatingPoint, ...]:
         session = self._commands.session
@@ -51,10 +56,16 @@ class Sensitivity(QWidget):
         return manifest.operating_points if manifest else ()
 
     def _choose(self, index: int) -> None:
-        session, threshold = self._commands.session, self._points()[index].threshold
-        session.set_threshold(
-            None if session.result and threshold == session.result.model.threshold else threshold
-        )
+        self._set(self._points()[index].threshold)
+
+    def _reset(self) -> None:
+        self._set(None)
+
+    def _set(self, threshold: float | None) -> None:
+        session = self._commands.session
+        if result := session.result:
+            chosen = result.model.threshold if threshold is None else threshold
+            session.events.attempt(lambda: session.set_threshold(result.model, chosen))
 
 
 class FindingsPanel(QWidget):
@@ -64,6 +75,9 @@ class FindingsPanel(QWidget):
         self.cards: list[Card] = []
         self._symbol, self.headline = QLabel(), label(role="title", wrap=True)
         self.trouble, self.density = label(role="warning", wrap=True), label(role="quiet", wrap=True)
+        self.suspicion, self.caution = label(wrap=True), label(role="quiet", wrap=True)
+        self.shares = label(role="small", wrap=True)
+        self.faint = button("", lambda: commands.run(commands.session.toggle_faint), "link", FAINT_TIP)
         self.provenance = label(role="small", wrap=True)
         self.reveal = button("Show the AI marks", lambda: commands.actions["Show marks"].trigger(), tip="H")
         self.retry = button("Analyse again", lambda: commands.actions["Analyse again"].trigger(), tip="F5")
@@ -77,13 +91,18 @@ class FindingsPanel(QWidget):
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         top = row(self._symbol, self.headline)
         top.setStretch(1, 1)
-        summary = column(top, self.trouble, self.density, self.reveal, self.retry, gap=4)
+        summary = column(
+            *(top, self.trouble, self.suspicion, self.caution, self.shares, self.density),
+            *(self.faint, self.reveal, self.retry),
+            gap=4,
+        )
         layout = column(summary, self._scroll, self.sensitivity, self.provenance, gap=8, margin=(12, 10))
         layout.setStretchFactor(self._scroll, 1)
         self.setLayout(layout)
         events = commands.station.events
         for changed in (events.opened, events.findings):
             changed.connect(self.refresh)
+        events.conclusion.connect(self._show_caution)
         events.loaded.connect(self._fill_thumbnails)
 
     def refresh(self) -> None:
@@ -98,18 +117,29 @@ class FindingsPanel(QWidget):
         self._symbol.setPixmap(outcome_icon(outcome).pixmap(px(14)))
         self.headline.setText(verdict.headline(session))
         show_text(self.trouble, verdict.trouble(session, station.analysis.problem))
+        manifest = station.analysis.manifest_of(session.result)
+        show_text(self.suspicion, verdict.suspicion(session))
+        show_text(self.shares, verdict.band_shares(session, manifest))
+        self._show_caution()
         show_text(self.density, verdict.density(session))
+        self.faint.setText(
+            f"{'Hide' if session.faint_shown else 'Show'} {counted(len(session.faint), 'faint mark')}"
+        )
+        self.faint.setVisible(bool(session.faint))
         self.reveal.setVisible(not session.revealed and session.result is not None)
         self.retry.setVisible(verdict.worth_retrying(session))
         self.sensitivity.refresh()
-        provenance = verdict.provenance(session, station.analysis.manifest_of(session.result))
-        self.provenance.setText(f"{MASSES_ONLY} {provenance}")
-        self.cards = [Card(lesion, self._commands) for lesion in session.lesions]
+        self.provenance.setText(f"{MASSES_ONLY} {verdict.provenance(session, manifest)}")
+        self.cards = [Card(lesion, self._commands) for lesion in session.listed]
         for card in self.cards:
             self._list.addWidget(card)
             card.show()
             if card.lesion is session.selected:
                 QTimer.singleShot(20, card, lambda shown=card: self._scroll.ensureWidgetVisible(shown, 0, 0))
+
+    def _show_caution(self) -> None:
+        if session := self._commands.station.session:
+            show_text(self.caution, verdict.caution(session))
 
     def _fill_thumbnails(self) -> None:
         for card in self.cards:

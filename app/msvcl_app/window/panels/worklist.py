@@ -16,14 +16,15 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QKeyEvent, QPainter
 from PySide6.QtWidgets import QLineEdit, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from msvcl_app.reading.outcome import Outcome
+from msvcl_app.reading.outcome import Outcome, Summary
 from msvcl_app.reading.values import ReadingState
-from msvcl_app.reading.wording import counted
+from msvcl_app.reading.wording import counted, low_band_caution
 from msvcl_app.station.worklist import Row
 from msvcl_app.station.workstation import Workstation
 from msvcl_app.store.database import ExamKey
 from msvcl_app.window.parts import STRETCH, TypingArea, button, column, label, row, tooltip
 from msvcl_app.window.theme import colour, font, outcome_icon, px
+from msvcl_core.exam.findings import Band
 
 Index = QModelIndex | QPersistentModelIndex
 _UNSCORED = {
@@ -32,6 +33,19 @@ _UNSCORED = {
     Outcome.FAILED: "no result",
     Outcome.PARTLY: "partly",
 }
+
+
+def _in_brief(summary: Summary) -> str:
+    if summary.band is Band.LOW and summary.dense:
+        return "low, dense"
+    return summary.band or ("" if summary.score is None else f"{summary.score:.2f}")
+
+
+def _in_full(summary: Summary) -> str:
+    lines = [f"AI: {summary.outcome}"]
+    if summary.score is not None:
+        lines.append(f"Suspicion {summary.score:.2f}" + (f", {summary.band}" if summary.band else ""))
+    return "\n".join([*lines, low_band_caution(summary.band, summary.dense)]).strip()
 
 
 class Exams(QAbstractListModel):
@@ -46,11 +60,12 @@ class Exams(QAbstractListModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         name, details, score, outcome = self.cells(index.row())
         if role == Qt.ItemDataRole.ToolTipRole:
-            return tooltip(f"{name}\n{details}\n" + (f"AI: {outcome}" if outcome else "AI marks held back"))
+            said = _in_full(self.rows[index.row()].summary) if outcome else "AI marks held back"
+            return tooltip(f"{name}\n{details}\n{said}")
         return f"{name}, {details}, {score}" if role == Qt.ItemDataRole.DisplayRole else None
 
     def cells(self, number: int) -> tuple[str, str, str, Outcome | None]:
-        """Name, date and state, mass score, and the analysis's outcome unless it is held back."""
+        """Name, date and state, suspicion, and the analysis's outcome unless it is held back."""
         entry, settings = self.rows[number], self._station.settings
         name, taken = (
             (f"Exam {number + 1}", "")
@@ -59,12 +74,12 @@ class Exams(QAbstractListModel):
         )
         doubt = "Check identity" if entry.exam.disputed else "Corrected" if entry.exam.corrections else ""
         details = " · ".join(filter(None, [doubt, taken, entry.state.capitalize()]))
-        outcome, score = entry.summary
-        if score is None:
+        outcome = entry.summary.outcome
+        if outcome in _UNSCORED:
             return name, details, _UNSCORED[outcome], outcome
         if settings.hold_back_marks and entry.state is not ReadingState.SIGNED:
             return name, details, "", None
-        return name, details, f"{score:.0%}" if score else "low", outcome
+        return name, details, _in_brief(entry.summary), outcome
 
     def refresh(self) -> bool:
         """True if the rows are other ones, or in another order."""
@@ -107,7 +122,7 @@ class RowPainter(QStyledItemDelegate):
         for text, size, ink, where in (
             (name, 13, "bright" if is_open else "quiet" if done else "text", flags.AlignTop),
             (details, 11, "quiet", flags.AlignBottom),
-            (score, 11, "quiet", flags.AlignBottom | flags.AlignRight),
+            (score, 11, "suggested" if score == Band.HIGH else "quiet", flags.AlignBottom | flags.AlignRight),
         ):
             painter.setFont(font(size))
             painter.setPen(colour(ink))
@@ -132,7 +147,7 @@ class WorklistPanel(TypingArea):
             "",
             lambda: station.configure(sort_by_score=not station.settings.sort_by_score),
             "link",
-            "Sort by age, or by mass score",
+            "Sort by age, or by the AI suspicion",
         )
         self.order.setFont(font(11))
         self.exams = Exams(station)
@@ -156,7 +171,7 @@ class WorklistPanel(TypingArea):
             self.list.verticalScrollBar().setValue(scrolled)
         shown, total = len(self.exams.rows), len(station.worklist.by_key)
         count = counted(total, "exam") if shown == total else f"{shown:,} of {total:,}"
-        self.count.setText(count + "…" * station.intake.scanning)
+        self.count.setText(f"{count}…" if station.intake.scanning else count)
         self.order.setText("By score" if station.worklist.by_score else "Oldest first")
         echo = QLineEdit.EchoMode.Password if station.settings.hide_identity else QLineEdit.EchoMode.Normal
         self.search.setEchoMode(echo)
