@@ -32,7 +32,7 @@ def main() -> None:
         wait_until(lambda: station.settled)
         station.open_paths(files)
         wait_until(lambda: station.settled)
-        window.commands.actions["With prior"].trigger()
+        window.commands.actions["hanging.with_prior"].trigger()
         window.style_bar.strengthen(0.5)
         wait_until(lambda: station.settled)
         gib = resident_mib(children=True) / 1024
@@ -49,11 +49,11 @@ def main() -> None:
         wait_until(lambda: station.settled)
         seconds, memory = [], []
         for _ in range(EXAMS):
-            wait_until(lambda: not station.gallery.busy)  # the reader takes longer than the decoding
+            wait_until(lambda: not station.pictures.busy)  # the reader takes longer than the decoding
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
             memory.append(resident_mib())
             start = time.perf_counter()
-            window.commands.actions["Next exam"].trigger()
+            window.commands.actions["file.next_exam"].trigger()
             wait_until(lambda: not station.session.unseen)
             seconds.append(time.perf_counter() - start)
 

@@ -186,8 +186,8 @@ class Room:
         QTest.mouseClick(found, Qt.MouseButton.LeftButton)
         QApplication.processEvents()
 
-    def options(self, title):
-        menu = self.window.commands.lists[title]
+    def options(self, list_id):
+        menu = self.window.commands.lists[list_id]
         menu.aboutToShow.emit()
         return {action.text().replace("&", ""): action for action in menu.actions()}
 
@@ -244,7 +244,7 @@ class Room:
     def caption(self, label, prior=False):
         pane = self.pane(label, prior)
         runs = captions.caption(self.session, pane) + captions.notes(
-            self.session, pane, self.station.analysis.manifest
+            self.session, pane, self.station.model.manifest
         )
         return [run.text for run in runs]
 

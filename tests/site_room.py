@@ -6,22 +6,20 @@ from unittest.mock import patch
 from PySide6.QtWidgets import QFileDialog
 
 from msvcl_app.reading.values import ReadingState
-from msvcl_app.site.dialogs.base import SiteDialog
-from msvcl_app.site.menus import add_site_menu
+from msvcl_app.window.dialogs.working import WorkingDialog
 from reading_room import Room
 
 
 class SiteRoom(Room):
     def __init__(self, qtbot, model=None):
         super().__init__(qtbot, model)
-        add_site_menu(self.window)
-        self.station.configure(reader="AB")
+        self.station.settings.reader = "AB"
 
     def show(self, command):
-        for each in self.window.findChildren(SiteDialog):
+        for each in self.window.findChildren(WorkingDialog):
             each.close()
-        self.window.commands.actions[f"{command}…"].trigger()
-        (dialog,) = (each for each in self.window.findChildren(SiteDialog) if each.isVisible())
+        self.window.commands.actions[command].trigger()
+        (dialog,) = (each for each in self.window.findChildren(WorkingDialog) if each.isVisible())
         self.wait(lambda: not dialog.working)
         return dialog
 
@@ -51,7 +49,7 @@ class SiteRoom(Room):
     def export(self, folder):
         """The rows of both tables."""
         folder.mkdir()
-        assert not self.choose(self.show("Export readings"), "Choose an empty folder…", folder)
+        assert not self.choose(self.show("site.export"), "Choose an empty folder…", folder)
         texts = ((folder / name).read_text("utf-8") for name in ("images.csv", "masses.csv"))
         return [list(csv.DictReader(text.splitlines())) for text in texts]
 

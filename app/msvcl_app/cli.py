@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from msvcl_app.errorlog import explained, log_error
 from msvcl_core import program
 from msvcl_core.dicom.decoders import warm_up
 from msvcl_core.errors import UserError
@@ -149,17 +150,9 @@ def main() -> None:
     is_command = sys.argv[1:2] in (["analyze"], ["doctor"], ["serve"])
     try:
         (commands if is_command else window)(prog_name="msvcl")
-    except UserError as error:
-        _fail(str(error), 2)
-    except OSError as error:
-        _fail(
-            f"{error.filename or 'A file'} cannot be used: {error.strerror or error}. "
-            "Check its folder, rights and free space.",
-            2,
-        )
+    except (UserError, OSError) as error:
+        _fail(str(explained(error)), 2)
     except Exception as error:
-        from msvcl_app.errorlog import log_error
-
         _fail(f"An unexpected error stopped the work. Its details are in {log_error(error)}.", 1)
 
 

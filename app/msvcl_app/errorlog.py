@@ -26,3 +26,15 @@ def log_error(error: BaseException) -> Path:
 
 def unexpected(error: BaseException) -> UserError:
     return UserError(f"An unexpected error. Its details are in {log_error(error)}.")
+
+
+def explained(error: Exception) -> UserError:
+    """Any error, in words for the user."""
+    if isinstance(error, UserError):
+        return error
+    if isinstance(error, OSError):
+        return UserError(
+            f"{error.filename or 'A file'} cannot be used: {error.strerror or error}. "
+            "Check its folder, rights and free space."
+        )
+    return unexpected(error)

@@ -11,8 +11,6 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 from msvcl_app.errorlog import unexpected
-from msvcl_app.pacs.menus import PacsMenu
-from msvcl_app.site.menus import add_site_menu
 from msvcl_app.station.workstation import Workstation
 from msvcl_app.window import instance
 from msvcl_app.window.errors import ErrorHook
@@ -41,15 +39,13 @@ def open_window(
         return 0
     sys.setswitchinterval(0.001)  # drawing must not wait long for a thread that lists files
     with _failures_in_a_dialog(plain), closing(Workstation(model, device)) as station:
-        if model and station.analysis.problem:
-            raise UserError(station.analysis.problem)
+        if model and station.model.problem:
+            raise UserError(station.model.problem)
         if style:
             _preview_first_exam(station, style, alpha)
         _open(station, list(paths), demo)
         apply_theme(app)
         window = MainWindow(station, attended=not screenshot)
-        PacsMenu(window, attended=not screenshot)
-        add_site_menu(window)
         if screenshot:
             return _take_screenshot(window, screenshot)
 
@@ -61,7 +57,7 @@ def open_window(
             instance.answer(server, take)
         if sys.platform == "darwin":
             app.installEventFilter(instance.FileOpener(window, take))
-        sys.excepthook = ErrorHook(window)
+        sys.excepthook = ErrorHook(window, station.events)
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # every edit is already saved
         window.show()
         return app.exec()
@@ -103,7 +99,7 @@ def _open(station: Workstation, paths: list[Path], demo: bool) -> None:
 
 
 def _preview_first_exam(station: Workstation, style: str, alpha: float) -> None:
-    styles = station.analysis.manifest.styles if station.analysis.manifest else {}
+    styles = station.model.manifest.styles if station.model.manifest else {}
     named = [key for key, title in styles.items() if style.casefold() in (key.casefold(), title.casefold())]
     if not named:
         raise UserError(f"The model has no style '{style}'. It has: {', '.join(styles) or 'none'}.")
@@ -127,6 +123,6 @@ def _take_screenshot(window: MainWindow, file: Path) -> int:
     if not window.grab().save(str(file), None if file.suffix else "PNG"):
         raise UserError(f"{file} cannot be written. Name a .png file in a folder that exists.")
     window.close()
-    if station.analysis.problem and station.session:
-        raise UserError(station.analysis.problem)
+    if station.model.problem and station.session:
+        raise UserError(station.model.problem)
     return int(station.session is None and bool(station.worklist.other_files))

@@ -2,7 +2,9 @@
 
 import os
 from pathlib import Path
+from typing import ClassVar
 
+from psygnal import SignalGroupDescriptor
 from pydantic import ConfigDict
 
 from msvcl_app.durable import Stored
@@ -13,7 +15,10 @@ RECENT_FOLDERS = 8
 
 
 class Settings(Stored):
+    """Each field emits when it changes. The window saves them a moment later."""
+
     model_config = ConfigDict(frozen=False, validate_assignment=True)
+    events: ClassVar[SignalGroupDescriptor] = SignalGroupDescriptor()
 
     reader: str = os.environ.get("USER") or os.environ.get("USERNAME", "")
     hide_identity: bool = False

@@ -6,13 +6,13 @@ from io import BytesIO
 
 import numpy as np
 import pytest
+from msvcl_training.evaluation.pictures import worst_misses
 from PIL import Image
 
 from data_sets import IMAGES, write_set
 from msvcl_core.analysis.manifest import Manifest
 from msvcl_core.exam.findings import ImageResult, Status
 from msvcl_training.data.loading import load_samples
-from msvcl_training.evaluation.gallery import worst_misses
 from msvcl_training.evaluation.history import vendor_mixing
 from msvcl_training.evaluation.marks import Case
 from msvcl_training.evaluation.run import write_evaluation

@@ -14,7 +14,7 @@ from pydicom import dcmread
 from dicom_files import FORMS, RAW, picture_of, save
 from exported import MARKS, phantom, statement_for, write_exam
 from msvcl_app.export.objects import write_results
-from msvcl_app.reading.values import Category, Conclusion, Kind, Lesion, Mark, Reading, Stamp, Verdict
+from msvcl_app.reading.values import Category, Conclusion, Lesion, LesionKind, Mark, Reading, Stamp, Verdict
 from msvcl_core.dicom.cad_marks import read_cad_report
 from msvcl_core.errors import UserError
 from msvcl_core.exam.findings import DensityCategory
@@ -48,7 +48,7 @@ def reviewed(statement):
     added = Lesion(
         number=3,
         marks=(Mark(statement.images[2].uid, DRAWN),),
-        kind=Kind.CALCIFICATIONS,
+        kind=LesionKind.CALCIFICATIONS,
         verdict=Verdict.CONFIRMED,
     )
     lesions = (
@@ -180,7 +180,7 @@ def test_the_readers_decisions_are_told_apart(exam, export):
 
 def test_what_the_reader_calls_a_lymph_node_leaves_without_the_models_rating_of_a_mass(exam, export):
     statement = statement_for(exam, {"LCC": MARKS["LCC"]})
-    node = replace(statement.lesions[0], kind=Kind.NODE, verdict=Verdict.CONFIRMED)
+    node = replace(statement.lesions[0], kind=LesionKind.NODE, verdict=Verdict.CONFIRMED)
     assert "BI-RADS 4C" in " ".join(values(export(statement)["SR"], "111033"))
     assert "BI-RADS" not in " ".join(values(export(replace(statement, lesions=(node,)))["SR"], "111033"))
 

@@ -11,11 +11,10 @@ from dicom_files import foreign_finding, foreign_report, save
 from exported import statement_for, write_exam
 from msvcl_app.export.objects import write_results
 from msvcl_app.pacs.config import Network, config_file, load_network
-from msvcl_app.pacs.dialogs.queue import QueueDialog
-from msvcl_app.pacs.dialogs.search import SearchDialog
-from msvcl_app.pacs.dialogs.setup import SetupDialog
-from msvcl_app.pacs.menus import PacsMenu
 from msvcl_app.station.workstation import Workstation
+from msvcl_app.window.dialogs.pacs.queue import QueueDialog
+from msvcl_app.window.dialogs.pacs.search import SearchDialog
+from msvcl_app.window.dialogs.pacs.setup import SetupDialog
 from msvcl_app.window.main import MainWindow
 from msvcl_app.window.theme import apply_theme
 from msvcl_core.exam.grouping import group_exams
@@ -29,13 +28,12 @@ PATIENCE_MS = 60_000
 def window(qapp, qtbot):
     apply_theme(qapp)
     station = Workstation()
-    made = MainWindow(station, attended=False)
-    made.pacs, made.notices = PacsMenu(made), []
+    made = MainWindow(station)
+    made.notices = []
     station.events.notice.connect(made.notices.append)
     made.show()
     yield made
-    made.pacs.desk.close()
-    made.close()
+    made.hide()
     station.close()
     made.deleteLater()
 
@@ -52,7 +50,7 @@ def open_exam(window, wait, tmp_path):
     def open_it(folder):
         station, result = window.station, statement_for(folder).result
         (exam,) = group_exams(scan(folder.glob("*.dcm")))
-        station.store.results.save(exam, replace(result, model=station.analysis.manifest.id))
+        station.store.results.save(exam, replace(result, model=station.model.manifest.id))
         station.open_paths([folder.parent])
         wait(lambda: station.session and station.settled and station.session.result)
         return station.session
@@ -66,10 +64,10 @@ def command(window, name, dialog=None):
 
 
 def test_a_node_is_set_up_tested_searched_and_read_with_its_priors(window, wait, qtbot, archive):
-    setup = command(window, "Search and retrieve…", SetupDialog)  # there is no node yet
+    setup = command(window, "pacs.search", SetupDialog)  # there is no node yet
     setup.add.click()
     setup.main_button.click()
-    assert "AE title" in setup.note.text() and not config_file().exists()
+    assert "AE title" in setup.problem.text() and not config_file().exists()
     for name, text in {
         "ae_title": "ORTHANC",
         "host": archive.node.host,
@@ -81,7 +79,7 @@ def test_a_node_is_set_up_tested_searched_and_read_with_its_priors(window, wait,
     setup.main_button.click()
     assert load_network() == Network(nodes=(archive.node.model_copy(update={"name": "PACS"}),))
 
-    finder = command(window, "Search and retrieve…", SearchDialog)
+    finder = command(window, "pacs.search", SearchDialog)
     qtbot.keyClicks(finder.patient_id, "A1")
     qtbot.keyClick(finder.patient_id, Qt.Key.Key_Return)
     wait(lambda: finder.table.topLevelItemCount() == 3)
@@ -98,11 +96,11 @@ def test_a_failed_send_stays_visible_until_it_is_retried(window, wait, open_exam
     Network(nodes=(orthanc.node,)).save(config_file())
     write_exam(tmp_path / "in" / "exam")
     open_exam(tmp_path / "in" / "exam")
-    receivers = window.commands.lists["Send results to"]
+    receivers = window.commands.lists["pacs.receivers"]
     receivers.aboutToShow.emit()
     receivers.actions()[0].trigger()
-    wait(lambda: window.pacs.unsent.isVisible() and any("Not sent yet" in each for each in window.notices))
-    window.pacs.unsent.click()
+    wait(lambda: window.status.unsent.isVisible() and any("Not sent yet" in each for each in window.notices))
+    window.status.unsent.click()
     queue = window.findChild(QueueDialog)
     assert "does not answer" in queue.reason.text() and "PHANTOM" in queue.table.topLevelItem(0).text(0)
     with orthanc:
@@ -119,17 +117,17 @@ def test_an_export_says_what_the_reader_confirmed(window, wait, open_exam, tmp_p
     window.station.settings.reader = "AB"
     session.select(1)
     window.station.editor.accept()
-    command(window, "Export DICOM results…")
+    command(window, "pacs.export")
     wait(lambda: any("Wrote 3 DICOM files" in each for each in window.notices))
     words = dcmread(next((tmp_path / "out").glob("summary*"))).ImageComments
     assert words.count("Confirmed by the reader (AB)") == words.count("Suggested by the model only") == 1
 
 
 def test_marks_that_are_held_back_do_not_leak_through_an_export(window, open_exam, tmp_path):
-    window.station.configure(hold_back_marks=True)
+    window.station.settings.hold_back_marks = True
     write_exam(tmp_path / "in" / "exam")
     open_exam(tmp_path / "in" / "exam")
-    command(window, "Export DICOM results…")
+    command(window, "pacs.export")
     assert "held back" in window.notices[-1]
 
 
@@ -147,5 +145,5 @@ def test_another_systems_marks_are_drawn_and_our_own_are_not_drawn_twice(window,
     assert [(mark.image, mark.outline, mark.label) for mark in session.foreign] == [
         (image.SOPInstanceUID, ((200, 250),), "Other CAD: mass")
     ]
-    command(window, "Optional marks of other CAD")
+    command(window, "pacs.optional_marks")
     wait(lambda: len(session.foreign) == 2)

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from dicom_files import save
-from msvcl_app.reading.values import Kind
+from msvcl_app.reading.values import LesionKind
 from msvcl_app.site.data_set import export, site_labels, with_unlabelled
 from msvcl_app.site.pictures import upright_box, write_picture
 from msvcl_core.exam.geometry import Box
@@ -85,7 +85,7 @@ def test_an_image_that_was_sent_twice_is_exported_once(room, tmp_path):
 def test_an_unsigned_reading_is_not_exported(room, tmp_path):
     room.open(store_results(write_exam(tmp_path / "exam"))).press(*REVIEWED)
     (tmp_path / "out").mkdir()
-    dialog = room.show("Export readings")
+    dialog = room.show("site.export")
     assert "No reading is signed" in room.choose(dialog, "Choose an empty folder…", tmp_path / "out")
     assert "not empty" in room.choose(dialog, "Choose an empty folder…", tmp_path / "exam")
 
@@ -133,7 +133,7 @@ def test_boxes_turn_with_their_picture(tmp_path, turn):
 
 def test_outcomes_can_be_entered(room, tmp_path):
     read(room, tmp_path / "exam", *REVIEWED)
-    dialog = room.show("Pathology and follow-up")
+    dialog = room.show("site.outcomes")
     (finding,) = dialog.findings.values()
     finding.setCurrentText("Malignant")
     dialog.breasts["R"].setCurrentText("Cancer found later")
@@ -146,7 +146,7 @@ def test_outcomes_can_be_entered(room, tmp_path):
 @pytest.mark.parametrize(("assessment", "pathology"), [("3", "benign"), ("5", "")])
 def test_a_clear_follow_up_does_not_make_a_suspicious_mass_benign(room, tmp_path, assessment, pathology):
     read(room, tmp_path / "exam", "J", "B", assessment, assessment=assessment)
-    dialog = room.show("Pathology and follow-up")
+    dialog = room.show("site.outcomes")
     dialog.breasts["L"].setCurrentText("No cancer at follow-up")
     room.click("Save", dialog)
     assert [row["pathology"] for row in room.export(tmp_path / "out")[1]] == [pathology] * 2
@@ -156,20 +156,20 @@ def test_a_table_of_outcomes_is_imported_whole_or_not_at_all(room, tmp_path):
     read(room, tmp_path / "exam", *REVIEWED)
     table, good = tmp_path / "pathology.csv", "Accession;Finding;Side;Outcome\n417;1;left;Benign\n"
     table.write_text(f"{good}418;1;;benign\n417;2;;benign\n417;1;R;benign\n417;1;;cancer\n417;;;b\n417;1;;\n")
-    complaint = room.choose(room.show("Import outcomes"), "Choose a table…", table)
+    complaint = room.choose(room.show("site.import_outcomes"), "Choose a table…", table)
     assert [line[:5] for line in complaint.splitlines()[1:]] == [f"Row {n}" for n in range(3, 9)]
     assert [row["pathology"] for row in room.export(tmp_path / "none")[1]] == ["", ""]
     table.write_text(good)
-    assert not room.choose(room.show("Import outcomes"), "Choose a table…", table)
+    assert not room.choose(room.show("site.import_outcomes"), "Choose a table…", table)
     assert [row["pathology"] for row in room.export(tmp_path / "out")[1]] == ["benign"] * 2
 
 
 def test_drift_counts_findings_by_scanner_and_month(room, tmp_path):
     read(room, tmp_path / "march", *REVIEWED)
     room.open(store_results(write_exam(tmp_path / "april", patient="2", date="20240402")))
-    room.station.editor.draw(room.pane("RCC").slot.image, ELSEWHERE, Kind.MASS)
+    room.station.editor.draw(room.pane("RCC").slot.image, ELSEWHERE, LesionKind.MASS)
     room.sign()
-    assert [row[1:] for row in rows(room.show("Drift").table)] == [
+    assert [row[1:] for row in rows(room.show("site.drift").table)] == [
         ["2024-03", "known 1", "1", "1", "1", "0", "0", "1.00", "0.00"],
         ["2024-04", "known 1", "1", "0", "0", "1", "2", "0.00", "1.00"],
     ]

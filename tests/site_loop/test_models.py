@@ -22,7 +22,7 @@ def packed(folder, file, weights=b"weights", **changes):
 def test_a_model_travels_as_one_file_and_is_not_activated_by_that(rooms, known_model, tmp_path):
     library.pack(known_model, tmp_path / "sent.msvcl-model")
     room = rooms()
-    dialog = room.show("Models")
+    dialog = room.show("site.models")
     for _ in range(2):
         assert not room.choose(dialog, "Import…", tmp_path / "sent.msvcl-model")
     assert [(row[0], row[-1]) for row in rows(dialog.table)] == [("starter", "Active"), ("known", "")]
@@ -57,11 +57,11 @@ def test_a_cut_off_file_is_refused(known_model, tmp_path):
 def test_a_model_that_does_not_load_is_not_activated(rooms, known_model):
     library.add(known_model)
     room = rooms()
-    dialog = room.show("Models")
+    dialog = room.show("site.models")
     dialog.table.setCurrentItem(dialog.table.topLevelItem(1))
     assert "no comparison" in room.agree(dialog, "Activate")
     assert "masses.safetensors is missing" in dialog.problem.text()
-    assert active_model() == room.station.analysis.folder == STARTER_MODEL
+    assert active_model() == room.station.model.folder == STARTER_MODEL
 
 
 def test_rolling_back_changes_the_results_and_styles_in_the_open_window(rooms, known_model, tmp_path):
@@ -70,7 +70,7 @@ def test_rolling_back_changes_the_results_and_styles_in_the_open_window(rooms, k
     room = rooms()
     room.station.open_paths([store_results(write_exam(tmp_path / "exam"))])
     room.wait(lambda: room.session)  # its analysis by the starter model is under way
-    room.agree(room.show("Models"), "Roll back")
+    room.agree(room.show("site.models"), "Roll back")
     room.settle()
     assert (active_model(), room.session.result.model.name) == (known, "known")
     assert room.window.style_bar.target.currentText() == "Our scanner"

@@ -7,11 +7,11 @@ import numpy as np
 
 from dicom_files import save
 from msvcl_app.demo.anatomy import MASS_RADIUS_MM, MASS_SIDE, draw_view, mass_centre_mm
-from msvcl_app.reading.values import Kind
-from msvcl_app.site.dialogs.models import ModelsDialog
+from msvcl_app.reading.values import LesionKind
 from msvcl_app.site.folders import site_folder
 from msvcl_app.site.pseudonyms import Pseudonyms
 from msvcl_app.site.runs import latest_run
+from msvcl_app.window.dialogs.site.models import ModelsDialog
 from msvcl_core.analysis.manifest import read_manifest
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.identity import Identity
@@ -49,7 +49,7 @@ def correct(room):
     for image in session.images.values():
         centre = mass_centre_mm(image.view)
         corners = [(at + side * MASS_RADIUS_MM) / SPACING_MM for side in (-1, 1) for at in centre]
-        editor.draw(image, Box(*corners), Kind.MASS)
+        editor.draw(image, Box(*corners), LesionKind.MASS)
     editor.link(*next(pair for pair in editor.partners() if pair[0].score is None))
     room.sign()
 
@@ -63,14 +63,14 @@ def test_the_whole_loop(rooms, tmp_path):
     images, masses = room.export(tmp_path / "export")
     assert (len(masses), {row["annotated"] for row in images}) == (4, {"yes"})
 
-    acceptance = room.show("Acceptance test")
+    acceptance = room.show("site.acceptance")
     assert not room.choose(acceptance, "Test", "")
     room.wait(lambda: acceptance.comparison.isVisible() or "early" in acceptance.state.text())
     assert rows(acceptance.comparison.figures)[0][0] == "All cases (patients: 2, images: 4, masses: 4)"
 
     (site_folder() / "preset.toml").write_text(BRIEF, encoding="utf-8")
-    training = room.show("Training")
-    assert rows(training.census)[0] == ["To train on", "1", "1", "2", "2", "0", "0"]
+    training = room.show("site.training")
+    assert rows(training.case_counts)[0] == ["To train on", "1", "1", "2", "2", "0", "0"]
     assert "2 of 30 masses, so a comparison gives no verdict" in training.advice.text()
     assert not room.choose(training, "Start training", "")
     room.click("Stop", training)
@@ -78,7 +78,7 @@ def test_the_whole_loop(rooms, tmp_path):
     room.click("Resume", training)
 
     room = rooms()
-    training = room.show("Training")
+    training = room.show("site.training")
     assert latest_run().training.running
     room.open(write_breast(tmp_path / "unread", 9, 3))  # reading goes on
     assert room.session.result.model.version == starter

@@ -11,7 +11,16 @@ from PySide6.QtWidgets import QApplication
 from dicom_files import save
 from reading_room import VIEWS, store_results, view, write_exam
 
-ENDS_THE_TEST = ("Quit", "Clear the worklist", "Open", "Save as PDF", "Test pattern", "Across two monitors")
+ENDS_THE_TEST = (
+    "file.quit",
+    "file.clear",
+    "file.open",
+    "report.pdf",
+    "display.test_pattern",
+    "setting.two_monitors",
+    "pacs.",
+    "site.",
+)
 BUTTONS = Qt.MouseButton.LeftButton, Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 
 
@@ -23,14 +32,17 @@ def test_no_sequence_of_input_breaks_the_window_or_the_reading(room, tmp_path, s
     save(view("LCC", ImagerPixelSpacing=None), folder / "now" / "repeat.dcm")
     save(view("RCC", ImageLaterality=None), folder / "now" / "no side.dcm")
     save(view("RCC", values=np.ones((1, 2), np.uint16)), folder / "now" / "tiny.dcm")
-    room.station.analysis.problem = "The stored results are all that there is."
+    room.station.model.problem = "The stored results are all that there is."
     room.open(store_results(folder)).open(folder / "now")
     commands, canvas = room.window.commands, room.window.canvas
     actions = [
-        each for name, each in commands.actions.items() if not name.startswith((*ENDS_THE_TEST, "Analyse"))
+        each
+        for name, each in commands.actions.items()
+        if not name.startswith((*ENDS_THE_TEST, "findings.analyse"))
     ]
     actions += [
-        commands.actions[name] for name in ("Next finding", "Draw", "Link", "Unlink", "Reset the view")
+        commands.actions[name]
+        for name in ("findings.next", "tool.draw", "findings.link", "findings.unlink", "display.reset")
     ] * 3
 
     def dismiss():

@@ -73,7 +73,7 @@ window.resize(1001, 701)
 window.station.open_paths([folder / "a.dcm"])
 while not window.station.settled:
     app.processEvents()
-window.commands.actions["Actual pixels"].trigger()
+window.commands.actions["display.actual_pixels"].trigger()
 app.processEvents()
 window.grab().save(str(folder / "window.png"))
 """
@@ -92,7 +92,7 @@ window.grab().save(str(folder / "window.png"))
 def test_true_size_needs_calibration_and_then_follows_it(reading):
     reading.press("H", "6", "T")
     assert "Calibrate" in reading.notice
-    reading.window.commands.actions["Calibrate true size…"].trigger()
+    reading.window.commands.actions["display.calibrate"].trigger()
     dialog = QApplication.activeModalWidget()
     dialog.length.setValue(400)
     reading.click("Save", dialog)
@@ -156,7 +156,7 @@ def test_window_level_invert_and_stored_windows(unaided, tmp_path):
     unaided.drag(start, start + QPoint(0, -60), Qt.MouseButton.RightButton)
     assert unaided.grey_at(*tissue) == 125
     assert "C 1638  W 4095" in unaided.caption("LCC")
-    unaided.options("Stored windows")["B"].trigger()
+    unaided.options("display.windows")["B"].trigger()
     assert unaided.grey_at(*tissue) == 128
     unaided.press("G", "I")
     assert (unaided.grey_at(*tissue), unaided.grey_at(*air)) == (155, 0)

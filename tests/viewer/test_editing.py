@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from msvcl_app.reading.values import Category, Kind, Verdict
+from msvcl_app.reading.values import Category, LesionKind, Verdict
 from msvcl_core.exam.findings import ModelId
 from reading_room import DISC_BOX, ELSEWHERE, MASSES, MODEL, result_of, store_results
 
@@ -44,9 +44,9 @@ def test_a_right_click_on_a_mark_offers_its_review(reading):
     assert listed(reading)[1] == (2, "rejected", "LMLO")
 
 
-@pytest.mark.parametrize("kind", Kind)
+@pytest.mark.parametrize("kind", LesionKind)
 def test_the_reader_draws_any_kind_of_finding_and_can_remove_it(reading, kind):
-    reading.options("Draw a kind")[kind.capitalize()].trigger()
+    reading.options("findings.draw_kinds")[kind.capitalize()].trigger()
     reading.drag(reading.at("RCC", 260, 240), reading.at("RCC", 200, 200))
     drawn = reading.session.selected
     assert (drawn.number, drawn.kind, drawn.verdict, drawn.score) == (3, kind, Verdict.CONFIRMED, None)
@@ -99,7 +99,7 @@ def test_relinking_frees_the_former_partner_and_stays_within_one_breast(reading)
 def test_an_unlinked_end_keeps_only_what_the_model_said_of_it(reading):
     reading.press("J", "J", "1", "D")
     reading.drag(reading.at("LCC", 30, 290), reading.at("LCC", 60, 320))
-    reading.options("Link with")["Finding 2 in LMLO"].trigger()
+    reading.options("findings.partners")["Finding 2 in LMLO"].trigger()
     assert reading.session.selected.score == 0.6
     reading.press("U")
     assert [(each.score, bool(each.rating)) for each in reading.session.lesions[1:]] == [
@@ -118,7 +118,7 @@ def test_rerating_keeps_the_models_suggestion_beside_the_readers(reading):
 
 def test_edits_survive_a_restart_beside_the_models_untouched_output(rooms, exam):
     first = rooms().open(exam)
-    first.station.configure(reader="AB")
+    first.station.settings.reader = "AB"
     first.press("J", "A", "]", "J", "X")
     second = rooms().open(exam)
     assert second.session.lesions == first.session.lesions

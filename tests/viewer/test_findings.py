@@ -83,14 +83,14 @@ def test_the_quadrant_is_triangulated_from_both_views(tmp_path, side, outer_mm, 
 def test_marks_and_cards_select_each_other_and_a_card_brings_both_views_to_the_lesion(reading):
     QTest.mouseClick(reading.window.canvas, Qt.MouseButton.LeftButton, pos=reading.at("LMLO", 52, 260))
     assert [card.property("selected") for card in reading.window.findings.cards] == [False, True]
-    fitted = reading.session.view.shot(reading.pane("LCC")).scale
+    fitted = reading.session.view.viewport(reading.pane("LCC")).scale
     QTest.mouseClick(reading.window.findings.cards[0], Qt.MouseButton.LeftButton)
     assert reading.session.selected.number == 1
     assert reading.hung() == ["LCC", "LMLO"]
     for label in reading.hung():
         pane, at = reading.pane(label), reading.at(label, *DISC_BOX.centre)
         assert (at.x(), at.y()) == pytest.approx(pane.picture.centre, abs=2)
-        assert reading.session.view.shot(pane).scale > 2 * fitted
+        assert reading.session.view.viewport(pane).scale > 2 * fitted
 
 
 def test_a_line_joins_the_two_marks_of_a_lesion_and_both_carry_its_number(reading):
@@ -112,7 +112,7 @@ def test_a_mark_in_one_view_shows_the_band_where_its_partner_must_lie(reading):
     band = reading.session.band(pane.slot.image)
     assert band.near_mm < distance < band.far_mm
     assert band.middle == pytest.approx((220 - 2 * distance, 200))
-    assert len({reading.session.view.shot(each).scale for each in reading.session.view.panes}) == 1
+    assert len({reading.session.view.viewport(each).scale for each in reading.session.view.panes}) == 1
     at = reading.at("LCC", 220 - 2 * band.near_mm, 200)
     assert coloured(reading.screen())[at.y() - 6 : at.y() + 6, at.x() - 2 : at.x() + 3].any()
     reading.press("1")
@@ -138,11 +138,11 @@ def test_one_key_hides_all_marks_and_a_count_stays(reading):
     reading.press("H")
     assert not any(marked(reading, label) for label in reading.hung())
     assert "2 HIDDEN" in reading.caption("LMLO")
-    assert reading.window.toolbar.button("Show marks").text() == "3 findings, hidden"
+    assert reading.window.toolbar.button("findings.show_marks").text() == "3 findings, hidden"
 
 
 def test_marks_can_be_held_back_until_the_reader_asks(room, exam):
-    room.station.configure(hold_back_marks=True)
+    room.station.settings.hold_back_marks = True
     room.open(exam)
     assert not marked(room, "LMLO")
     assert not any(
@@ -214,7 +214,7 @@ def test_suggested_and_confirmed_marks_differ_for_colour_blind_readers(eye):
 
 
 def test_images_that_share_a_uid_keep_their_own_marks(room, tmp_path):
-    room.station.analysis.problem = "Not for this test."
+    room.station.model.problem = "Not for this test."
     room.open(write_exam(tmp_path / "exam", SOPInstanceUID="1.2.3"))
     room.session.take_result(result_of(room.session.exam, {"LCC": MASSES["LCC"]}))
     assert [marked(room, label) for label in room.hung()] == [False, True, False, False]

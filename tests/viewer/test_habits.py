@@ -60,7 +60,7 @@ def test_teaching_mode_hides_identity_everywhere(room, tmp_path):
         room.window.windowTitle(),
         *room.caption("LCC"),
     ]
-    shown += [*room.window.worklist.exams.cells(0)[:2], *room.options("Open recent")]
+    shown += [*room.window.worklist.exams.cells(0)[:2], *room.options("file.recent")]
     assert not any(word in text for text in shown for word in ("SECRET", "2024", "1960"))
 
 
@@ -72,7 +72,7 @@ def test_settings_layout_and_recent_folders_are_remembered(rooms, exam):
     second.click(second.window.welcome.findChildren(type(second.window.welcome.demo))[-1].text())
     second.settle()
     assert second.session.exam == first.session.exam
-    assert list(second.options("Open recent")) == [str(exam)]
+    assert list(second.options("file.recent")) == [str(exam)]
     assert not second.window.side.isVisible()
     assert not second.station.settings.linked
     assert second.station.settings.geometry
@@ -90,7 +90,7 @@ def test_no_key_has_two_meanings_and_the_cheat_sheet_lists_each(reading):
 
 
 def test_about_shows_the_model_its_card_and_the_device(room):
-    room.window.commands.actions["About MSVCL"].trigger()
+    room.window.commands.actions["help.about"].trigger()
     about = QApplication.activeModalWidget()
     assert all(part in room.words(about) for part in ("known 1", "Device", "not a cleared medical device"))
     assert "Its card." in about.card.toPlainText()
@@ -104,7 +104,7 @@ def test_full_screen_comes_and_goes(reading):
 
 
 def test_the_test_pattern_fills_the_screen_with_every_grey(room):
-    room.window.commands.actions["Test pattern"].trigger()
+    room.window.commands.actions["display.test_pattern"].trigger()
     (dialog,) = (each for each in QApplication.topLevelWidgets() if each.isFullScreen() and each.isVisible())
     room.wait(lambda: dialog.width() == dialog.screen().size().width())
     pattern, shown = display_pattern(dialog.width(), dialog.height()), dialog.grab().toImage()

@@ -34,7 +34,7 @@ def test_a_turned_file_and_one_without_orientation_hang_like_the_plain_one(unaid
         tmp_path / "2" / "a.dcm",
     )
     save(view("LCC", patient="3", values=values[:, ::-1], PatientOrientation=None), tmp_path / "3" / "a.dcm")
-    unaided.station.configure(show_worklist=False)
+    unaided.station.settings.show_worklist = False
     plain, *others = (unaided.open(tmp_path / name).screen(unaided.pane("LCC")) for name in "123")
     for other in others:
         assert np.abs(other - plain).mean() < 1
@@ -45,7 +45,7 @@ def test_a_disc_is_equally_wide_from_two_detectors(unaided, tmp_path):
     save(view("RCC", spacing=0.35), tmp_path / "exam" / "a.dcm")
     save(view("LCC", spacing=0.5), tmp_path / "exam" / "b.dcm")
     unaided.open(tmp_path / "exam").press("2")
-    scale = unaided.session.view.shot(unaided.pane("LCC")).scale
+    scale = unaided.session.view.viewport(unaided.pane("LCC")).scale
     for label in ("RCC", "LCC"):
         assert disc_in(unaided.screen(unaided.pane(label))).width == pytest.approx(20 * scale, abs=1.5)
 
@@ -57,7 +57,7 @@ def test_one_key_steps_through_the_hangings_and_then_every_image_at_full_resolut
     while "last step" not in unaided.notice:
         steps.append((view_.hanging, *unaided.hung()))
         if view_.hanging is Hanging.SINGLE:
-            assert view_.shot(view_.active).scale == pytest.approx(1 / 0.2)
+            assert view_.viewport(view_.active).scale == pytest.approx(1 / 0.2)
         unaided.press("Space")
         unaided.settle()
     assert [step[1:] for step in steps[:5]] == [
@@ -103,7 +103,7 @@ def test_extra_views_are_reachable_and_raw_twins_do_not_hang(unaided, tmp_path):
     save(view("LCC", SOPClassUID=RAW), tmp_path / "exam" / "raw.dcm")
     unaided.open(tmp_path / "exam")
     assert unaided.hung() == [None, "LCC", None, None]
-    options = unaided.options("All images")
+    options = unaided.options("hanging.images")
     assert [text.split(",")[0] for text in options] == ["LCC", "LML"]
     list(options.values())[1].trigger()
     assert unaided.hung() == ["LML"]
@@ -113,7 +113,7 @@ def test_a_prior_hangs_above_dated_and_marked(unaided, tmp_path):
     write_exam(tmp_path / "old", date="20200505", LossyImageCompression="01")
     write_exam(tmp_path / "other", patient="2", date="20210505")
     unaided.open(tmp_path / "old", tmp_path / "other").open(write_exam(tmp_path / "now"))
-    assert list(unaided.options("Choose prior")) == ["2020-05-05"]
+    assert list(unaided.options("hanging.priors")) == ["2020-05-05"]
     unaided.press("7")
     unaided.settle()
     assert unaided.hung() == ["RCC", "LCC", "RCC", "LCC"]
@@ -147,7 +147,7 @@ def test_the_reader_is_asked_for_a_missing_side_and_the_answer_is_kept(rooms, tm
 
 def test_one_answer_never_changes_the_side_of_other_images_with_that_uid(unaided, tmp_path):
     unaided.open(write_exam(tmp_path / "exam", SOPInstanceUID="1.2.3"))
-    unaided.window.commands.actions["Set side and view…"].trigger()
+    unaided.window.commands.actions["hanging.set_position"].trigger()
     dialog = QApplication.activeModalWidget()
     unaided.click("L", dialog)
     unaided.click("Set", dialog)
@@ -156,15 +156,15 @@ def test_one_answer_never_changes_the_side_of_other_images_with_that_uid(unaided
 
 
 def test_two_monitors_take_one_column_each_at_one_scale(reading):
-    reading.window.commands.actions["Across two monitors"].trigger()
+    reading.window.commands.actions["setting.two_monitors"].trigger()
     monitors, view_ = reading.window.monitors, reading.session.view
     reading.wait(lambda: len(view_.screens) == 2)
     assert monitors.second.isVisible()
     assert [pane.screen for pane in view_.panes] == [0, 1, 0, 1]
-    assert len({view_.shot(pane).scale for pane in view_.panes}) == 1
+    assert len({view_.viewport(pane).scale for pane in view_.panes}) == 1
     point = reading.at("LCC", 100, 140)
     assert monitors.other.grab().toImage().pixelColor(point).green() > 200
-    reading.window.commands.actions["Across two monitors"].trigger()
+    reading.window.commands.actions["setting.two_monitors"].trigger()
     assert {pane.screen for pane in view_.panes} == {0}
 
 

@@ -19,7 +19,7 @@ def copied(room):
 
 
 def sign(room):
-    room.station.configure(reader="AB")
+    room.station.settings.reader = "AB"
     room.press("J", "B", "5", "J", "X", "Return", "5", "B", "Ctrl+Return")
     assert room.session.reading.state is ReadingState.SIGNED
 
@@ -38,7 +38,7 @@ def test_the_draft_holds_the_confirmed_findings_only(reading):
 
 
 def test_signing_needs_the_readers_own_choices(reading):
-    reading.station.configure(reader="")
+    reading.station.settings.reader = ""
     reading.press("Return", "Ctrl+Return")
     assert reading.notice == "Before signing, give an assessment, a density, a recommendation, your name."
 
@@ -61,14 +61,15 @@ def test_signing_records_who_and_when_and_that_marks_were_visible(reading):
 
 
 def test_a_reading_with_marks_held_back_is_recorded_as_unaided(room, exam):
-    room.station.configure(hold_back_marks=True, reader="AB")
+    room.station.settings.hold_back_marks = True
+    room.station.settings.reader = "AB"
     room.open(exam).press("Return", "1", "A", "Ctrl+Return", "H")
     room.settle()
     assert "marks were not shown" in copied(room)
 
 
 def test_signing_warns_of_what_may_have_been_missed(reading):
-    reading.station.configure(reader="AB")
+    reading.station.settings.reader = "AB"
     reading.press("J", "B", "5", "Return", "2", "B")
     text = reading.answering("Go back", lambda: reading.press("Ctrl+Return"))
     assert "1 suggestion neither accepted nor rejected" in text

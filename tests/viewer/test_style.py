@@ -94,7 +94,7 @@ def test_nothing_is_measured_edited_or_exported_under_a_style(reading, tmp_path)
 def test_a_restyled_image_is_not_counted_as_seen(room, tmp_path):
     room.open(store_results(write_exam(tmp_path / "exam", ["LCC", "LML"])))
     with_styles(room).press("S", ".")
-    list(room.options("All images").values())[1].trigger()
+    list(room.options("hanging.images").values())[1].trigger()
     room.settle()
     assert [image.label for image in room.session.unseen] == ["LML"]
     room.press("S")

@@ -58,7 +58,7 @@ def test_a_click_on_the_tissue_reveals_its_faint_mark_which_can_be_taken_up(read
 
 
 def test_marks_that_are_held_back_give_no_faint_one_away(room, exam):
-    room.station.configure(hold_back_marks=True)
+    room.station.settings.hold_back_marks = True
     room.open(exam).press("8")
     click(room, "LCC", *ELSEWHERE.centre)
     assert not room.session.drawn and "1 faint" not in room.caption("LCC")

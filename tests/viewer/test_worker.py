@@ -42,7 +42,7 @@ def test_switching_patient_mid_analysis_shows_no_old_mark_and_the_rest_follows(r
     station.events.findings.connect(watch)
     station.events.worklist.connect(watch)
     station.open_paths([phantoms])
-    room.wait(lambda: room.session and not station.gallery.busy)
+    room.wait(lambda: room.session and not station.pictures.busy)
     assert "AI running…" in room.caption("LCC")
     assert room.screen(room.pane("LCC")).max() > 100  # the images are there first
 
@@ -56,7 +56,7 @@ def test_switching_patient_mid_analysis_shows_no_old_mark_and_the_rest_follows(r
 
 def test_a_killed_worker_costs_one_exam_and_the_next_one_analyses_rates_and_restyles(rooms, phantoms):
     room = rooms(STARTER_MODEL)
-    worker = room.station.analysis.worker
+    worker = room.station.model.worker
     room.station.open_paths([phantoms / "0"])
     room.wait(lambda: worker.pid)
     os.kill(worker.pid, signal.SIGTERM)

@@ -53,7 +53,7 @@ def test_the_oldest_exam_opens_also_when_it_is_found_last(unaided, tmp_path):
 
 
 def test_after_signing_the_last_exam_the_next_is_one_that_was_passed_over(unaided, folder):
-    unaided.station.configure(reader="AB")
+    unaided.station.settings.reader = "AB"
     unaided.open(folder).press("N", "N", "N")
     unaided.settle()
     unaided.press("N")
@@ -83,12 +83,12 @@ def test_the_list_is_searched_by_keyboard(room, folder):
 
 
 def test_the_next_exam_is_decoded_ahead_and_the_last_is_let_go(room, folder):
-    gallery = room.open(folder).station.gallery
+    pictures = room.open(folder).station.pictures
     images = [row.exam.images[0] for row in room.station.worklist.rows]
-    assert [bool(gallery.picture(image)) for image in images] == [True, True, False, False]
+    assert [bool(pictures.picture(image)) for image in images] == [True, True, False, False]
     room.press("N")
     room.settle()
-    assert [bool(gallery.picture(image)) for image in images] == [False, True, True, False]
+    assert [bool(pictures.picture(image)) for image in images] == [False, True, True, False]
 
 
 def test_the_list_fills_and_an_exam_opens_while_the_rest_is_scanned(unaided, folder, monkeypatch):
@@ -129,7 +129,7 @@ def test_a_patients_cd_opens_on_her_newest_exam_and_offers_the_others_as_priors(
         write_exam(tmp_path / "cd" / date, ["LCC"], date=date)
     unaided.open(tmp_path / "cd")
     assert unaided.session.exam.taken.year == 2024
-    assert list(unaided.options("Choose prior")) == ["2022-07-07", "2020-05-05"]
+    assert list(unaided.options("hanging.priors")) == ["2022-07-07", "2020-05-05"]
 
 
 def test_two_patients_in_one_dropped_folder_give_two_exams(unaided, tmp_path):
@@ -165,7 +165,7 @@ def test_an_image_that_arrives_late_leaves_the_typing_alone_and_reopens_a_signed
         unaided.wait(lambda: name in unaided.hung())
         unaided.settle()
 
-    unaided.station.configure(reader="AB")
+    unaided.station.settings.reader = "AB"
     unaided.open(write_exam(tmp_path / "exam", ["RCC", "LCC"])).press("Return", "1", "A")
     receive("RMLO")
     assert unaided.window.report.density.hasFocus()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msvcl_app.demo.canvas import WIDTH_MM, Canvas, Layer, rounded, smooth_step
+from msvcl_app.demo.sketch import WIDTH_MM, Layer, Sketch, rounded, smooth_step
 from msvcl_core.exam.geometry import Point
 from msvcl_core.exam.image import Side, View
 
@@ -51,22 +51,22 @@ def mass_centre_mm(view: View) -> Point:
 
 def draw_view(side: Side, view: View, seed: int, spacing_mm: float) -> Layer:
     """Grey from 0 to 1, hung in the standard way."""
-    canvas = Canvas(spacing_mm, np.random.default_rng([seed, side is Side.LEFT, view is View.CC]))
+    sketch = Sketch(spacing_mm, np.random.default_rng([seed, side is Side.LEFT, view is View.CC]))
     shape = _SHAPES[view]
-    depth = canvas.depth(_closed(shape.skin))
+    depth = sketch.depth(_closed(shape.skin))
     thickness = np.sqrt(1 - (1 - np.minimum(depth / 26, 1)) ** 2)
-    muscle = smooth_step(canvas.depth(_closed(shape.muscle)), 0, 4)
+    muscle = smooth_step(sketch.depth(_closed(shape.muscle)), 0, 4)
     tissue = (
-        _gland(canvas, shape) * smooth_step(depth, 1, 20) * (1 - muscle)
-        + _strands(canvas, shape) * (0.35 + 0.65 * thickness) * (1 - 0.6 * muscle)
-        + _muscle_shade(canvas, view) * muscle
+        _gland(sketch, shape) * smooth_step(depth, 1, 20) * (1 - muscle)
+        + _strands(sketch, shape) * (0.35 + 0.65 * thickness) * (1 - 0.6 * muscle)
+        + _muscle_shade(sketch, view) * muscle
     )
     if side is MASS_SIDE:
-        tissue += _mass(canvas, mass_centre_mm(view)) * (1 - 0.6 * tissue)
+        tissue += _mass(sketch, mass_centre_mm(view)) * (1 - 0.6 * tissue)
     skin = 0.11 * np.exp(-(((depth - 0.6) / 0.8) ** 2))
     grey = 0.08 + 0.15 * thickness + skin + 0.8 * np.tanh(tissue / 0.8)
-    grey = np.maximum(grey * smooth_step(depth, 0.05, 0.5), _nipple(canvas, shape.nipple))
-    grey += 0.02 * np.sqrt(grey) * canvas.random.standard_normal(canvas.shape, np.float32)
+    grey = np.maximum(grey * smooth_step(depth, 0.05, 0.5), _nipple(sketch, shape.nipple))
+    grey += 0.02 * np.sqrt(grey) * sketch.random.standard_normal(sketch.shape, np.float32)
     grey = np.clip(grey, 0, 1, dtype=np.float32)
     return grey if side is Side.LEFT else np.ascontiguousarray(grey[:, ::-1])
 
@@ -75,64 +75,64 @@ def _closed(edge: list[tuple[float, float]]) -> np.ndarray:
     return np.concatenate([rounded(edge), [(-WIDTH_MM, edge[-1][1]), (-WIDTH_MM, edge[0][1])]])
 
 
-def _gland(canvas: Canvas, shape: _Shape) -> Layer:
+def _gland(sketch: Sketch, shape: _Shape) -> Layer:
     """Clouds of tissue, drawn out along ducts that fan back from the nipple."""
-    dx, dy = shape.nipple.x + 8 - canvas.x, shape.nipple.y - canvas.y
+    dx, dy = shape.nipple.x + 8 - sketch.x, shape.nipple.y - sketch.y
     radius, angle = np.hypot(dx, dy), np.arctan2(dy, dx) - shape.tilt
-    across = 115 + 62 * angle + 1.5 * canvas.noise(9, 3)
-    ducts = canvas.sample(canvas.noise(3, 3, 0.9), 0.22 * radius, across)
+    across = 115 + 62 * angle + 1.5 * sketch.noise(9, 3)
+    ducts = sketch.sample(sketch.noise(3, 3, 0.9), 0.22 * radius, across)
     cone = np.exp(-((angle / 0.9) ** 2)) * (1 - smooth_step(radius, 30, 122))
     # Fine and drawn out, as round clumps of a centimetre would be masses themselves.
-    clouds = 0.5 * canvas.noise(2.6, 3, 0.9) + 0.62 * ducts
+    clouds = 0.5 * sketch.noise(2.6, 3, 0.9) + 0.62 * ducts
     lobules = smooth_step(clouds + 2.6 * cone, 0.0, 4.6) * smooth_step(cone, -0.15, 0.45)
     return np.asarray(0.38 * lobules + 0.07 * cone + 0.014 * clouds, np.float32)
 
 
-def _strands(canvas: Canvas, shape: _Shape) -> Layer:
+def _strands(sketch: Sketch, shape: _Shape) -> Layer:
     """Ligaments around lobules of fat, fine trabeculae, and a few vessels."""
-    random = canvas.random
+    random = sketch.random
 
     def towards_nipple(length_mm: float, spread: float, bend: float, back: float = 115) -> np.ndarray:
         x, y = random.uniform(-10, back), random.uniform(0, 215)
         heading = np.arctan2(shape.nipple.y - y, shape.nipple.x + 25 - x) + random.normal(0, spread)
-        return canvas.wander((x, y), heading, length_mm * random.uniform(0.5, 1.5), bend)
+        return sketch.wander((x, y), heading, length_mm * random.uniform(0.5, 1.5), bend)
 
-    total = np.zeros(canvas.shape, np.float32)
+    total = np.zeros(sketch.shape, np.float32)
     for count, length_mm, spread, width_mm, grey in (
         (900, 14, 0.7, 0.35, 0.03),
         (420, 24, 0.35, 0.5, 0.04),
         (110, 36, 0.3, 0.9, 0.045),
     ):
-        lines = canvas.lines([towards_nipple(length_mm, spread, 0.3) for _ in range(count)], width_mm)
-        total += grey * lines * smooth_step(canvas.noise(4), -1.2, 1.6) * 1.5
-    vessels = canvas.lines([towards_nipple(95, 0.2, 0.6, back=0) for _ in range(5)], 1.7)
-    return np.asarray(total + 0.05 * vessels + 0.008 * canvas.noise(1.6, 2), np.float32)
+        lines = sketch.lines([towards_nipple(length_mm, spread, 0.3) for _ in range(count)], width_mm)
+        total += grey * lines * smooth_step(sketch.noise(4), -1.2, 1.6) * 1.5
+    vessels = sketch.lines([towards_nipple(95, 0.2, 0.6, back=0) for _ in range(5)], 1.7)
+    return np.asarray(total + 0.05 * vessels + 0.008 * sketch.noise(1.6, 2), np.float32)
 
 
-def _muscle_shade(canvas: Canvas, view: View) -> Layer:
-    fibres = canvas.sample(canvas.noise(2.5, 2), canvas.x + 0.3 * canvas.y, 0.06 * canvas.y)
-    bulk = 0.33 - 0.0032 * canvas.x - 0.0016 * canvas.y if view is View.MLO else 0.09 - 0.006 * canvas.x
+def _muscle_shade(sketch: Sketch, view: View) -> Layer:
+    fibres = sketch.sample(sketch.noise(2.5, 2), sketch.x + 0.3 * sketch.y, 0.06 * sketch.y)
+    bulk = 0.33 - 0.0032 * sketch.x - 0.0016 * sketch.y if view is View.MLO else 0.09 - 0.006 * sketch.x
     return np.asarray(bulk + 0.01 * fibres, np.float32)
 
 
-def _nipple(canvas: Canvas, nipple: Point) -> Layer:
-    inside = 1 - ((canvas.x - nipple.x) / 4.2) ** 2 - ((canvas.y - nipple.y) / 5.5) ** 2
+def _nipple(sketch: Sketch, nipple: Point) -> Layer:
+    inside = 1 - ((sketch.x - nipple.x) / 4.2) ** 2 - ((sketch.y - nipple.y) / 5.5) ** 2
     return np.asarray(0.3 * np.sqrt(np.maximum(inside, 0)), np.float32)
 
 
-def _mass(canvas: Canvas, centre: Point) -> Layer:
+def _mass(sketch: Sketch, centre: Point) -> Layer:
     """An irregular dense core that fades into spicules."""
-    random = canvas.random
-    radius = np.hypot(0.88 * (canvas.x - centre.x), 1.05 * (canvas.y - centre.y)) / MASS_RADIUS_MM
-    ragged = radius * (1 + 0.15 * canvas.noise(4.5, 3))
+    random = sketch.random
+    radius = np.hypot(0.88 * (sketch.x - centre.x), 1.05 * (sketch.y - centre.y)) / MASS_RADIUS_MM
+    ragged = radius * (1 + 0.15 * sketch.noise(4.5, 3))
     core = 0.6 * (1 - smooth_step(ragged, 0.7, 1.2)) + 0.4 * (1 - smooth_step(ragged, 0.1, 1.5))
-    spicules = np.zeros(canvas.shape, np.float32)
+    spicules = np.zeros(sketch.shape, np.float32)
     for count, length, width_mm in ((34, 2.6, 0.45), (30, 1.7, 0.8)):
         lengths = MASS_RADIUS_MM * length * random.uniform(0.6, 1.25, count)
         curves = [
-            canvas.wander(centre + random.normal(0, 1.8, 2), random.uniform(0, 2 * np.pi), mm, 0.1)
+            sketch.wander(centre + random.normal(0, 1.8, 2), random.uniform(0, 2 * np.pi), mm, 0.1)
             for mm in lengths
         ]
-        spicules += canvas.lines(curves, width_mm)
+        spicules += sketch.lines(curves, width_mm)
     fading = (1 - smooth_step(radius, 0.9, 3.4)) * (1 - 0.9 * core)
     return np.asarray(0.46 * core + 0.095 * spicules * fading, np.float32)

@@ -20,7 +20,7 @@ class Camera(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Shot:
+class Viewport:
     """One pane's view of its image. Its methods return the next camera."""
 
     pane: Pane
@@ -29,7 +29,7 @@ class Shot:
     camera: Camera
 
     @classmethod
-    def of(cls, pane: Pane, fit: float, camera: Camera) -> "Shot":
+    def of(cls, pane: Pane, fit: float, camera: Camera) -> "Viewport":
         assert pane.slot.image
         return cls(pane, extent_mm(pane.slot.image), fit, camera)
 

@@ -7,7 +7,7 @@ from pydicom import Dataset
 from msvcl_app.export.statement import Statement
 from msvcl_app.export.study import Study, by_series
 from msvcl_app.reading.lesions import proposal_of
-from msvcl_app.reading.values import Kind, Lesion, Mark, Verdict
+from msvcl_app.reading.values import Lesion, LesionKind, Mark, Verdict
 from msvcl_core.dicom import classes, codes
 from msvcl_core.dicom import content as sr
 from msvcl_core.dicom.codes import Code
@@ -20,11 +20,11 @@ from msvcl_core.exam.scores import score_exam
 _LIBRARY = (1, 2)  # the Image Library's position: the root's second child
 # What a lesion is called in one image, and across two.
 _FINDINGS = {
-    Kind.MASS: (codes.OPACITY, codes.MASS),
-    Kind.CALCIFICATIONS: (codes.CALCIFICATION_CLUSTER, codes.CALCIFICATION_CLUSTER),
-    Kind.DISTORTION: (codes.DISTORTION, codes.DISTORTION),
-    Kind.ASYMMETRY: (codes.OPACITY, codes.FOCAL_ASYMMETRY),
-    Kind.NODE: (codes.LYMPH_NODE, codes.LYMPH_NODE),
+    LesionKind.MASS: (codes.OPACITY, codes.MASS),
+    LesionKind.CALCIFICATIONS: (codes.CALCIFICATION_CLUSTER, codes.CALCIFICATION_CLUSTER),
+    LesionKind.DISTORTION: (codes.DISTORTION, codes.DISTORTION),
+    LesionKind.ASYMMETRY: (codes.OPACITY, codes.FOCAL_ASYMMETRY),
+    LesionKind.NODE: (codes.LYMPH_NODE, codes.LYMPH_NODE),
 }
 
 

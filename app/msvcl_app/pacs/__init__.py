@@ -1,1 +1,1 @@
-"""Exchange with a PACS. Only `menus` and the dialogs use Qt."""
+"""Exchange with a PACS: its nodes, the network, and what waits to be read or sent. No Qt."""

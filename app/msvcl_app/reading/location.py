@@ -33,7 +33,7 @@ class Location:
 
 
 @dataclass(frozen=True)
-class Band:
+class PartnerBand:
     """A ring around the nipple. Its points are in stored pixels."""
 
     nipple: Point
@@ -73,7 +73,7 @@ def size_text(marks: list[tuple[Mark, ImageInfo]]) -> str:
 
 def partner_band(
     lesion: Lesion, other: ImageInfo, images: Mapping[str, ImageInfo], result: ExamResult | None
-) -> Band | None:
+) -> PartnerBand | None:
     """Where `other` must show a lesion that is marked only in the breast's other view."""
     mark, found = lesion.marks[0], result_for(other.uid, result)
     distance = locate(lesion, images, result).nipple_mm if len(lesion.marks) == 1 else None
@@ -86,7 +86,9 @@ def partner_band(
     out = _axes(wall)[1]
     middle = nipple - out * np.sign((nipple - wall[0]) @ out) * distance
     margin = max(BAND_MM, BAND_SHARE * distance)
-    return Band(found.nipple, max(0.0, distance - margin), distance + margin, Point(*(middle / mm).tolist()))
+    return PartnerBand(
+        found.nipple, max(0.0, distance - margin), distance + margin, Point(*(middle / mm).tolist())
+    )
 
 
 def are_partners(one: ImageInfo, other: ImageInfo) -> bool:

@@ -8,7 +8,7 @@ from msvcl_core.exam.findings import Birads, DensityCategory, ModelId, Rating
 from msvcl_core.exam.geometry import Box, Point
 
 
-class Kind(StrEnum):
+class LesionKind(StrEnum):
     MASS = "mass"
     CALCIFICATIONS = "calcifications"
     DISTORTION = "distortion"
@@ -65,7 +65,7 @@ class Stamp:
 class Lesion:
     number: int  # as on screen and in the report; unique within an exam
     marks: tuple[Mark, ...]  # one, or a CC and an MLO mark of one breast
-    kind: Kind = Kind.MASS
+    kind: LesionKind = LesionKind.MASS
     verdict: Verdict = Verdict.SUGGESTED
     category: Category | None = None  # the reader's
     rating: Rating | None = None  # the model's
@@ -75,7 +75,7 @@ class Lesion:
     @property
     def suggestion(self) -> Rating | None:
         """The rating that may be shown. The model rates masses only, and a faint mark has no category."""
-        if self.rating is None or self.kind is not Kind.MASS or self.verdict is Verdict.FAINT:
+        if self.rating is None or self.kind is not LesionKind.MASS or self.verdict is Verdict.FAINT:
             return None
         # 0.1.0 stored categories that did not follow from their probability.
         return Rating(Birads.of_risk(self.rating.malignancy), self.rating.malignancy)

@@ -6,7 +6,7 @@ from pathlib import Path
 from msvcl_app.site.data_set import Exported, export, site_labels
 from msvcl_app.site.drift import scanner_of
 from msvcl_app.site.folders import pictures_folder, site_folder
-from msvcl_app.site.job import ComparingJob
+from msvcl_app.site.process import ComparingProcess
 from msvcl_app.site.pseudonyms import Pseudonyms
 from msvcl_core.tables.images import IMAGE_TABLE
 from msvcl_resources import STARTER_MODEL
@@ -22,11 +22,11 @@ class AcceptanceTest:
     def __init__(self, scanner: str) -> None:
         self._scanner = scanner
         self._folder = site_folder() / "acceptance" / Pseudonyms().name("scanner", scanner)
-        self.job = ComparingJob(self._folder)
+        self.process = ComparingProcess(self._folder)
 
     def start(self, model: Path, device: str | None, progress: Callable[[int], object]) -> Exported:
         labelled = [one for one in site_labels() if scanner_of(one.image) == self._scanner]
         exported = export(labelled, self._folder, pictures_folder(), progress)
         split = "all" if model == STARTER_MODEL else "test"  # any other may have learnt from this site
-        self.job.compare(model.absolute(), self._folder / IMAGE_TABLE, "--split", split, device=device)
+        self.process.compare(model.absolute(), self._folder / IMAGE_TABLE, "--split", split, device=device)
         return exported

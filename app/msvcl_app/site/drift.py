@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from msvcl_app.reading.values import Kind, Verdict
+from msvcl_app.reading.values import LesionKind, Verdict
 from msvcl_app.site.finished import Finished
 from msvcl_app.site.labels import unreviewed
 from msvcl_core.exam.image import ImageInfo
@@ -29,7 +29,7 @@ def drift(readings: Iterable[Finished]) -> list[list[str]]:
             for lesion in signature.lesions:
                 if lesion.score is not None:
                     tally["Rejected" if lesion.verdict is Verdict.REJECTED else "Accepted"] += 1
-                elif lesion.kind is Kind.MASS:
+                elif lesion.kind is LesionKind.MASS:
                     tally["Added"] += 1
     return [
         [

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from msvcl_app.reading.lesions import lesions_of
-from msvcl_app.reading.values import Category, Kind, Lesion, Verdict
+from msvcl_app.reading.values import Category, Lesion, LesionKind, Verdict
 from msvcl_app.site.finished import Finished
 from msvcl_app.site.outcomes import ExamOutcome, Proof
 from msvcl_core.exam.findings import DensityCategory
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.image import ImageInfo
 
-_NEVER_A_MASS = (Kind.CALCIFICATIONS, Kind.NODE)
+_NEVER_A_MASS = (LesionKind.CALCIFICATIONS, LesionKind.NODE)
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def labels_of(finished: Finished, outcome: ExamOutcome) -> Iterator[Labelled]:
         masses = tuple(
             MassLabel(mark.box, lesion.number, lesion.category, outcome.of(lesion) or cleared)
             for lesion in here
-            if lesion.kind is Kind.MASS and (mark := lesion.mark_in(image.uid))
+            if lesion.kind is LesionKind.MASS and (mark := lesion.mark_in(image.uid))
         )
         missed_cancer = follow_up is Proof.MALIGNANT and Proof.MALIGNANT not in map(outcome.of, here)
         annotated = (
@@ -85,4 +85,6 @@ def _assessment_is_unexplained(finished: Finished) -> bool:
 
 def _may_hide_a_mass(lesion: Lesion, image: ImageInfo) -> bool:
     """A mass that is marked only in another view of this breast, or an asymmetry or distortion."""
-    return not lesion.mark_in(image.uid) if lesion.kind is Kind.MASS else lesion.kind not in _NEVER_A_MASS
+    return (
+        not lesion.mark_in(image.uid) if lesion.kind is LesionKind.MASS else lesion.kind not in _NEVER_A_MASS
+    )

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from msvcl_app.durable import write_durably
-from msvcl_app.site.lettering import WHITE, find_lettering
+from msvcl_app.site.burned_in_text import WHITE, find_burned_in_text
 from msvcl_core.dicom.elements import looks_like_dicom, read_dicom
 from msvcl_core.errors import UnsuitableImage
 from msvcl_core.exam.geometry import Box
@@ -38,7 +38,7 @@ def write_picture(image: ImageInfo, file: Path) -> None:
         raise UnsuitableImage(f"Not a mammogram of a whole breast: {reason}.")
     kept = _kept(small, breast)
     outside = cv2.resize(kept.astype(np.uint8), (columns, rows), interpolation=cv2.INTER_NEAREST_EXACT) == 0
-    letters = find_lettering(greys, min(spacing.row_mm, spacing.col_mm))
+    letters = find_burned_in_text(greys, min(spacing.row_mm, spacing.col_mm))
     if not all(outside[top:bottom, left:right].all() for left, top, right, bottom in letters):
         raise UnsuitableImage("What looks like text lies on the breast, or too close to be blanked.")
     greys[outside] = round(breast.air * WHITE)
@@ -65,10 +65,10 @@ def _kept(picture: Picture, breast: Breast) -> Mask:
     """A line of text close to the skin can pass for part of the breast, but it is thin and long."""
     bulk = cv2.morphologyEx(breast.mask.astype(np.uint8), cv2.MORPH_OPEN, np.ones((THIN_MM,) * 2, np.uint8))
     kept = _grown(breast.mask, SKIN_MARGIN_MM) & _grown(bulk.astype(bool), NIPPLE_MM)
-    return kept & ~_lettering_across(kept, picture, breast)
+    return kept & ~_text_across(kept, picture, breast)
 
 
-def _lettering_across(kept: Mask, picture: Picture, breast: Breast) -> Mask:
+def _text_across(kept: Mask, picture: Picture, breast: Breast) -> Mask:
     """Hazy air can pass for skin, and so keep the end of a label. Its other letters lie outside."""
     top = np.percentile(picture[breast.tissue], 99)
     bright = picture > breast.air + LETTER_GREY * (top - breast.air)

@@ -10,7 +10,7 @@ from pathlib import Path
 from msvcl_app.durable import Stored
 from msvcl_app.site.data_set import Exported, export, site_labels, with_unlabelled
 from msvcl_app.site.folders import pictures_folder, site_folder
-from msvcl_app.site.job import ComparingJob, Job
+from msvcl_app.site.process import ComparingProcess, TrainerProcess
 from msvcl_core.analysis.manifest import MANIFEST_FILE
 from msvcl_core.errors import UserError
 from msvcl_core.tables.images import IMAGE_TABLE
@@ -60,7 +60,7 @@ class SiteRun:
     def __init__(self, folder: Path) -> None:
         self.folder, self._out = folder, folder / "run"
         self.model, self._data = self._out / "model", folder / "data" / IMAGE_TABLE
-        self.training, self.comparing = Job(folder, "training"), ComparingJob(folder)
+        self.training, self.comparing = TrainerProcess(folder, "training"), ComparingProcess(folder)
 
     @property
     def phase(self) -> Phase:

@@ -7,7 +7,7 @@ from msvcl_app.display.layout import Pane
 from msvcl_app.reading.identity import Patient
 from msvcl_app.reading.location import result_for, size_text
 from msvcl_app.reading.outcome import Outcome
-from msvcl_app.reading.values import Kind, Lesion, Mark, Verdict
+from msvcl_app.reading.values import Lesion, LesionKind, Mark, Verdict
 from msvcl_app.reading.wording import SYNTHETIC
 from msvcl_app.station.session import Session
 from msvcl_core.analysis.manifest import Manifest
@@ -64,7 +64,7 @@ def notes(session: Session, pane: Pane, manifest: Manifest | None) -> list[Run]:
     if image is None:
         return []
     view = session.view
-    scale = view.shot(pane).scale / view.full_resolution(pane)
+    scale = view.viewport(pane).scale / view.full_resolution(pane)
     zoom = "1:1" if abs(scale - 1) < 1e-6 else f"Zoom {scale:.0%}"
     origin = Patient.of(image, session.settings.hide_identity).origin
     return [
@@ -87,7 +87,7 @@ def gap_text(session: Session, pane: Pane) -> str:
 def mark_label(lesion: Lesion, mark: Mark, image: ImageInfo) -> list[str]:
     if lesion.verdict is Verdict.FAINT:
         return [f"faint · {size_text([(mark, image)])}"]
-    kind = "" if lesion.kind is Kind.MASS else lesion.kind
+    kind = "" if lesion.kind is LesionKind.MASS else lesion.kind
     lines = [f"{lesion.number} · {size_text([(mark, image)])}", kind, category_text(lesion)]
     if len(lesion.marks) == 1:
         lines.append("one view only")

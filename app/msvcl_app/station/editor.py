@@ -6,7 +6,7 @@ from msvcl_app.display.placement import overlap
 from msvcl_app.reading import edits
 from msvcl_app.reading.lesions import free_numbers
 from msvcl_app.reading.location import are_partners
-from msvcl_app.reading.values import Category, Kind, Lesion, Mark, Reading, ReadingState, Verdict
+from msvcl_app.reading.values import Category, Lesion, LesionKind, Mark, Reading, ReadingState, Verdict
 from msvcl_app.station.session import Session
 from msvcl_core.errors import UserError
 from msvcl_core.exam.findings import Rating
@@ -39,7 +39,7 @@ class Editor:
         else:
             self._put(lesion, Verdict.REJECTED)
 
-    def draw(self, image: ImageInfo, box: Box, kind: Kind) -> None:
+    def draw(self, image: ImageInfo, box: Box, kind: LesionKind) -> None:
         self.require_editable()
         self._session.marks_hidden = False
         number = self._context().free_number
@@ -51,7 +51,7 @@ class Editor:
     def set_category(self, category: Category | None) -> None:
         self._put(replace(self.selected(), category=category))
 
-    def set_kind(self, kind: Kind) -> None:
+    def set_kind(self, kind: LesionKind) -> None:
         self._put(replace(self.selected(), kind=kind))
 
     def partners(self) -> list[tuple[Lesion, tuple[Mark, Mark]]]:
@@ -81,7 +81,7 @@ class Editor:
 
     def ask_rating(self) -> None:
         lesion = self.selected()
-        if lesion.kind is not Kind.MASS:
+        if lesion.kind is not LesionKind.MASS:
             raise UserError("The model rates masses only.")
         if not all(mark.image in self._session.images for mark in lesion.marks):
             raise UserError("One of this finding's images is not open.")

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from time import monotonic
 
-from msvcl_app.station.events import Mailbox
+from msvcl_app.station.background import Mailbox
 from msvcl_app.store.headers import Headers
 from msvcl_core.sources import Entry
 

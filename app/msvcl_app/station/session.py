@@ -7,7 +7,7 @@ from datetime import datetime
 from msvcl_app.display.placement import holds
 from msvcl_app.reading.identity import day
 from msvcl_app.reading.lesions import faint_lesions, lesions_of
-from msvcl_app.reading.location import Band, partner_band, result_for
+from msvcl_app.reading.location import PartnerBand, partner_band, result_for
 from msvcl_app.reading.outcome import Outcome, image_outcome, summarise
 from msvcl_app.reading.ruler import Ruler
 from msvcl_app.reading.values import ForeignMark, Lesion, Reading, ReadingState, Stamp, Verdict
@@ -171,7 +171,7 @@ class Session:
         if number:
             self.events.selected.emit()
 
-    def band(self, image: ImageInfo) -> Band | None:
+    def band(self, image: ImageInfo) -> PartnerBand | None:
         """Where to seek the selected lesion in an image that has no mark of it."""
         lesion = self.selected
         if lesion is None or lesion.verdict is Verdict.REJECTED or self.marks_hidden:

@@ -33,13 +33,13 @@ def step(view: Viewing, by: int) -> bool:
 def _parts(view: Viewing) -> list[tuple[int, Camera]]:
     """The numbered tiles of the single view, less those that hold only air."""
     pane = view.active
-    shot, scale, picture = view.shot(pane), view.full_resolution(pane), view.picture(pane)
+    viewport, scale, picture = view.viewport(pane), view.full_resolution(pane), view.picture(pane)
     reach = pane.picture.width / scale / 2, pane.picture.height / scale / 2
-    centres = list(enumerate(shot.tile_centres_mm(scale)))
+    centres = list(enumerate(viewport.tile_centres_mm(scale)))
     filled = [
         (n, at) for n, at in centres if picture and picture.tissue_in(grown(Box(*at, *at), *reach)).any()
     ]
-    return [(number, shot.centred_on(centre, scale)) for number, centre in filled or centres]
+    return [(number, viewport.centred_on(centre, scale)) for number, centre in filled or centres]
 
 
 def _show(view: Viewing, parts: list[tuple[int, Camera]], part: tuple[int, Camera]) -> None:

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from msvcl_app.display.camera import Camera, Shot
+from msvcl_app.display.camera import Camera, Viewport
 from msvcl_app.display.hanging import BREASTS, WITH_PRIOR, Hanger, Hanging
 from msvcl_app.display.layout import Pane, Screen, lay_out
 from msvcl_app.display.picture import Picture, drawn_spacing
 from msvcl_app.display.placement import Placement
 from msvcl_app.display.render import Tone
 from msvcl_app.settings import Settings
+from msvcl_app.station.decoded import DecodedPictures
 from msvcl_app.station.events import Events
-from msvcl_app.station.gallery import Gallery
 from msvcl_core.errors import UserError
 from msvcl_core.exam.geometry import Box, Point
 from msvcl_core.exam.grouping import Exam
@@ -25,9 +25,9 @@ MOST_DRAG = 2.0
 
 class Viewing:
     def __init__(
-        self, exam: Exam, screens: list[Screen], gallery: Gallery, settings: Settings, events: Events
+        self, exam: Exam, screens: list[Screen], pictures: DecodedPictures, settings: Settings, events: Events
     ) -> None:
-        self._gallery, self._settings, self._events = gallery, settings, events
+        self._pictures, self._settings, self._events = pictures, settings, events
         self.screens = screens
         self.hanger = Hanger(exam)
         self.hanging = self.hanger.opening
@@ -48,20 +48,20 @@ class Viewing:
         """The pane that keys act on."""
         return self.filled[self._active % len(self.filled)]
 
-    def shot(self, pane: Pane) -> Shot:
-        return Shot.of(pane, self._fit, self._cameras.get(image_in(pane).path, Camera()))
+    def viewport(self, pane: Pane) -> Viewport:
+        return Viewport.of(pane, self._fit, self._cameras.get(image_in(pane).path, Camera()))
 
     def picture(self, pane: Pane) -> Picture | None:
         image = pane.slot.image
-        return self._gallery.picture(image, self.frame(image)) if image else None
+        return self._pictures.picture(image, self.frame(image)) if image else None
 
     def problem(self, pane: Pane) -> str | None:
         image = pane.slot.image
-        return self._gallery.problem(image, self.frame(image)) if image else None
+        return self._pictures.problem(image, self.frame(image)) if image else None
 
     def placement(self, pane: Pane) -> Placement | None:
         picture = self.picture(pane)
-        return self.shot(pane).placement(picture) if picture else None
+        return self.viewport(pane).placement(picture) if picture else None
 
     def tone(self, image: ImageInfo) -> Tone:
         return replace(self._tones.get(image.path, Tone()), inverted=self.inverted)
@@ -111,12 +111,12 @@ class Viewing:
         self._events.hung.emit()
 
     def pan(self, dx: float, dy: float) -> None:
-        move = self.shot(self.active).mirrored_move(dx, dy)
-        self._move(lambda shot: shot.panned(move))
+        move = self.viewport(self.active).mirrored_move(dx, dy)
+        self._move(lambda viewport: viewport.panned(move))
 
     def zoom(self, factor: float, about: Point | None = None) -> None:
         """Without a point, the chest wall stays put until the breast fills the pane."""
-        active, placement = self.shot(self.active), self.placement(self.active)
+        active, placement = self.viewport(self.active), self.placement(self.active)
         at, smallest = active.mirrored(about or self.active.picture.centre), min(self._fit, active.scale)
         if about is None and placement:
             breast = placement.picture.breast_mm
@@ -126,9 +126,11 @@ class Viewing:
                     middle.x if self.active.centred else 0, at.y if active.camera.px_per_mm else middle.y
                 )
 
-        def zoomed(shot: Shot) -> Camera:
+        def zoomed(viewport: Viewport) -> Camera:
             return (
-                shot.zoomed(shot.scale * factor, at) if shot.scale * factor > smallest * 1.001 else Camera()
+                viewport.zoomed(viewport.scale * factor, at)
+                if viewport.scale * factor > smallest * 1.001
+                else Camera()
             )
 
         self._move(zoomed)
@@ -171,7 +173,7 @@ class Viewing:
                 centre = (
                     Point(*picture.upright.points_to_model(at).tolist()) if at else picture.breast_mm.centre
                 )
-                self.look(pane, self.shot(pane).centred_on(centre, scale))
+                self.look(pane, self.viewport(pane).centred_on(centre, scale))
         self.activate(next(pane for pane in self.filled if pane.slot.image == first))
 
     def drag_tone(self, brighter: float, harder: float) -> None:
@@ -200,15 +202,15 @@ class Viewing:
     def _zoom_to(self, scale_of: Callable[[Pane], float]) -> None:
         """From the fitted view, onto the middle of the breast. Otherwise about the middle of the pane."""
 
-        def zoomed(shot: Shot) -> Camera:
-            if shot.camera.px_per_mm is None and (picture := self.picture(shot.pane)):
-                return shot.centred_on(picture.breast_mm.centre, scale_of(shot.pane))
-            return shot.zoomed(scale_of(shot.pane), shot.mirrored(shot.pane.picture.centre))
+        def zoomed(viewport: Viewport) -> Camera:
+            if viewport.camera.px_per_mm is None and (picture := self.picture(viewport.pane)):
+                return viewport.centred_on(picture.breast_mm.centre, scale_of(viewport.pane))
+            return viewport.zoomed(scale_of(viewport.pane), viewport.mirrored(viewport.pane.picture.centre))
 
         self._move(zoomed)
 
-    def _move(self, move: Callable[[Shot], Camera]) -> None:
-        self._cameras.update({image_in(pane).path: move(self.shot(pane)) for pane in self._followers()})
+    def _move(self, move: Callable[[Viewport], Camera]) -> None:
+        self._cameras.update({image_in(pane).path: move(self.viewport(pane)) for pane in self._followers()})
         self._events.moved.emit()
 
     def _retone(self, change: Callable[[Tone], Tone]) -> None:

@@ -5,16 +5,21 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msvcl_app.demo import demo_exam
-from msvcl_app.display.hanging import WITH_PRIOR, Hanger, Hanging
 from msvcl_app.display.layout import Screen
 from msvcl_app.reading.values import ReadingState
 from msvcl_app.settings import Settings, settings_file
 from msvcl_app.station.analysis import Analysis
+from msvcl_app.station.background import Mailbox
+from msvcl_app.station.current import CurrentExam
+from msvcl_app.station.decoded import DecodedPictures
 from msvcl_app.station.editor import Editor
-from msvcl_app.station.events import Events, Mailbox
-from msvcl_app.station.gallery import Gallery
+from msvcl_app.station.events import Events
+from msvcl_app.station.foreign import ForeignReports
 from msvcl_app.station.intake import Intake
+from msvcl_app.station.model import ModelInUse
 from msvcl_app.station.opening import Opening
+from msvcl_app.station.prefetch import Prefetcher
+from msvcl_app.station.sending import Sender
 from msvcl_app.station.session import Session
 from msvcl_app.station.viewing import Viewing, image_in
 from msvcl_app.station.worklist import Worklist
@@ -34,34 +39,52 @@ class Workstation:
         self.store = Store()
         self.events = events = Events()
         self.mailbox = Mailbox(events)
-        self.gallery = Gallery(events, self.mailbox)
+        self.pictures = DecodedPictures(events, self.mailbox)
         self.intake = Intake(self.store.headers, self.mailbox)
-        self.analysis = Analysis(self, model or active_model(), device)
-        manifest = self.analysis.manifest
-        self.worklist = Worklist(self.store, manifest.version if manifest else "", self.settings, events)
-        self.session: Session | None = None
-        self.editor: Editor | None = None
+        self.model = ModelInUse(model or active_model(), device)
+        self.current = current = CurrentExam()
+        self.worklist = worklist = Worklist(self.store, self.model.version, self.settings, events)
+        self.analysis = Analysis(
+            self.model, current, worklist, self.store.results, self.mailbox, self._may_work_ahead
+        )
+        self.sender = Sender(events, self.mailbox)
+        self.foreign = ForeignReports(current, worklist, events, self.mailbox)
+        self._prefetcher = Prefetcher(current, worklist, self.pictures, events)
         self._screens = [Screen()]
-        self._next: ExamKey | None = None
-        for changed in (events.opened, events.hung):
-            changed.connect(self._want_pictures)
-        for changed in (events.opened, events.hung, events.findings, events.style):
+        chosen = self.settings.events
+        for changed in (chosen.sort_by_score, chosen.hold_back_marks):
+            changed.connect(worklist.arrange)
+        current.events.session.connect(lambda: events.opened.emit())
+        for changed in (
+            events.opened,
+            events.hung,
+            events.findings,
+            events.style,
+            chosen.analyse_in_background,
+        ):
             changed.connect(self.analysis.advance)
         for changed in (events.findings, events.conclusion):
             changed.connect(self._note_state)
-        events.worklist.connect(self._follow_worklist)
+
+    @property
+    def session(self) -> Session | None:
+        return self.current.session
+
+    @property
+    def editor(self) -> Editor | None:
+        return self.current.editor
 
     @property
     def open_key(self) -> ExamKey | None:
-        return self.session.exam.key if self.session else None
+        return self.current.key
 
     @property
     def settled(self) -> bool:
         """Whether the open exam is decoded, analysed and restyled as far as it can be."""
-        if self.intake.scanning or self.gallery.busy:
+        if self.intake.scanning or self.pictures.busy:
             return False
         session = self.session
-        if session is None or self.analysis.problem:
+        if session is None or self.model.problem:
             return True
         return not (
             session.running or session.style.missing([image_in(pane) for pane in session.view.filled])
@@ -72,7 +95,6 @@ class Workstation:
         paths = [path.absolute() for path in paths]
         for folder in filter(os.path.isdir, paths):
             self.settings.remember(folder)
-        self.settings.keep()
         self._open(paths)
 
     def open_demo(self) -> None:
@@ -82,8 +104,19 @@ class Workstation:
         self._open(phantom())
 
     def _open(self, paths: Iterable[Path]) -> None:
-        opening = Opening(self)
-        self.intake.scan(paths, opening.found, opening.finished)
+        opening = Opening(self.worklist, self.current)
+
+        def take(entries: list[Entry], last: bool = False) -> None:
+            if key := opening.choose(self.add(entries), entries, last):
+                self.open_exam(key)
+
+        def finish(entries: list[Entry]) -> None:
+            take(entries, last=True)
+            self.analysis.advance()
+            if not opening.keys:
+                self.events.notice.emit("No image was found there.")
+
+        self.intake.scan(paths, take, finish)
         self.worklist.arrange()
 
     def add(self, entries: list[Entry]) -> set[ExamKey]:
@@ -91,7 +124,7 @@ class Workstation:
         if self.session:
             key = self.worklist.now_holding(self.session.exam)
             if key is None:
-                self._close_exam()
+                self.current.show(None)
             elif key in keys:  # it may have gained images, or corrections
                 self.open_exam(key)
         return keys
@@ -107,18 +140,18 @@ class Workstation:
         exam = self.worklist.by_key[key].exam
         if self.session and self.session.exam == exam:
             return
-        view = Viewing(exam, self._screens, self.gallery, self.settings, self.events)
+        view = Viewing(exam, self._screens, self.pictures, self.settings, self.events)
         session = Session(exam, view, self.store.readings, self.settings, self.events)
         self.analysis.attach(session)
-        self.session, self.editor = session, Editor(session)
-        self.events.opened.emit()
+        self.current.show(session)
 
     def use_model(self, folder: Path, worker: Worker | None = None) -> None:
         """The open exam is opened anew. If its reading has begun, it keeps its results."""
-        self.worklist.use_model(self.analysis.use(folder, worker).version)
+        self.model.change(folder, worker)
+        self.worklist.use_model(self.model.version)
         self.events.model.emit()
         if session := self.session:
-            self._close_exam()
+            self.current.show(None)
             self.open_exam(session.exam.key)
         self.analysis.advance()
 
@@ -135,7 +168,7 @@ class Workstation:
     def clear(self) -> None:
         self.intake.stop()
         self.worklist.clear()
-        self._close_exam()
+        self.current.show(None)
 
     def priors(self) -> list[tuple[Exam, Match]]:
         return (
@@ -163,52 +196,18 @@ class Workstation:
         if self.session:
             self.session.view.set_screens(screens)
 
-    def configure(self, **changes: object) -> None:
-        for name, value in changes.items():
-            setattr(self.settings, name, value)
-        self.settings.keep()
-        self.worklist.arrange()
-        self.events.hung.emit()
-        self.events.findings.emit()
-
     def close(self) -> None:
         self.mailbox.wake = lambda: None
         self.intake.close()
-        self.gallery.close()
+        self.pictures.close()
+        self.sender.close()
+        self.model.close()
         self.analysis.close()
         self.store.close()
 
-    def _close_exam(self) -> None:
-        self.session = self.editor = None
-        self.events.opened.emit()
+    def _may_work_ahead(self) -> bool:
+        return self.settings.analyse_in_background and not self.intake.scanning
 
     def _note_state(self) -> None:
         if self.session:
             self.worklist.reload_state(self.session.exam.key)
-
-    def _upcoming(self) -> Exam | None:
-        rows = self.worklist.following(self.session.exam.key) if self.session else []
-        return rows[0].exam if rows else None
-
-    def _follow_worklist(self) -> None:
-        upcoming = self._upcoming()
-        if (upcoming.key if upcoming else None) != self._next:
-            self._want_pictures()
-
-    def _want_pictures(self) -> None:
-        """What hangs now, the rest of this exam and its prior, then the next exam's first screen."""
-        upcoming = self._upcoming()
-        self._next = upcoming.key if upcoming else None
-        if self.session is None:
-            self.gallery.want([])
-            return
-        view = self.session.view
-        images = [image_in(pane) for pane in view.filled] + view.hanger.images(Hanging.OVERVIEW)
-        images += [image for image in self.session.exam.readable if image.refusal is None]
-        images += [image for hanging in WITH_PRIOR for image in view.hanger.images(hanging)]
-        if upcoming:
-            hanger = Hanger(upcoming)
-            images += hanger.images(hanger.opening)
-        keys = [(image, view.frame(image)) for image in images]
-        slices = [(image, frame + by) for image, frame in keys[: len(view.filled)] for by in (1, -1, 2, -2)]
-        self.gallery.want(keys + [(image, frame) for image, frame in slices if 0 <= frame < image.frames])

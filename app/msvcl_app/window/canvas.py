@@ -21,7 +21,7 @@ from msvcl_app.display.render import Renderer
 from msvcl_app.station.session import Session
 from msvcl_app.station.workstation import Workstation
 from msvcl_app.window.drawing import point
-from msvcl_app.window.lettering import line_px
+from msvcl_app.window.pane_text import line_px
 from msvcl_app.window.pointer import Gesture, Tool, Tools, grip
 from msvcl_app.window.scene import Scene
 from msvcl_app.window.theme import px
@@ -53,8 +53,9 @@ class Canvas(QWidget):
         self.setMouseTracking(True)
         self.setMinimumSize(px(320), px(280))
         events = station.events
-        for changed in (events.findings, events.hung, events.loaded, events.style):
-            changed.connect(self.update)
+        for changed in (events.findings, events.hung, events.loaded, events.style, tools.events.tool):
+            changed.connect(self._redraw)
+        station.settings.events.hide_identity.connect(self._redraw)
         events.moved.connect(self._moved)
         events.opened.connect(self._start_afresh)
 
@@ -70,7 +71,7 @@ class Canvas(QWidget):
         with QPainter(self) as painter:
             if session := self._station.session:
                 scene = Scene(painter, session, self._renderers, self._hurried and self.moving)
-                scene.paint(self.rect(), self.index, self._station.analysis.manifest, self._gesture)
+                scene.paint(self.rect(), self.index, self._station.model.manifest, self._gesture)
                 at = self._hover if self._tools.tool is Tool.MAGNIFIER else None
                 if at and (pane := self._pane_at(session, at)):
                     scene.paint_loupe(pane, at)
@@ -155,6 +156,9 @@ class Canvas(QWidget):
             return Qt.CursorShape.CrossCursor
         gripping = session and (pane := self._pane_at(session, at)) and grip(session, pane, at)
         return Qt.CursorShape.SizeAllCursor if gripping else Qt.CursorShape.ArrowCursor
+
+    def _redraw(self) -> None:
+        self.update()
 
     def _moved(self) -> None:
         self._hurried = self.moving  # a single move is drawn exactly at once

@@ -2,10 +2,10 @@
 
 from types import TracebackType
 
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QMessageBox, QWidget
 
 from msvcl_app.errorlog import log_error
-from msvcl_app.window.main import MainWindow
+from msvcl_app.station.events import Events, original
 from msvcl_app.window.parts import message
 from msvcl_core.errors import UserError
 
@@ -13,15 +13,16 @@ from msvcl_core.errors import UserError
 class ErrorHook:
     """For `sys.excepthook`. An error that repeats, as in drawing, opens only one dialog at a time."""
 
-    def __init__(self, window: MainWindow) -> None:
-        self._window = window
-        self._box: QMessageBox = message(window, "Unexpected error", "")
+    def __init__(self, parent: QWidget, events: Events) -> None:
+        self._events = events
+        self._box: QMessageBox = message(parent, "Unexpected error", "")
 
     def __call__(
         self, kind: type[BaseException], error: BaseException, traceback: TracebackType | None
     ) -> None:
+        error = original(error)
         if isinstance(error, UserError):
-            self._window.notify(str(error))
+            self._events.notice.emit(str(error))
         elif not self._box.isVisible():
             self._box.setText(
                 "Something went wrong, and the last action may not have been completed. Everything before "

@@ -1,12 +1,11 @@
-"""The reading window: puts the parts together, and owns the steps that involve several of them."""
+"""The reading window: puts the parts together."""
 
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QPoint, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
-from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
 
-from msvcl_app.station import signing
 from msvcl_app.station.workstation import Workstation
 from msvcl_app.store.database import ExamKey
 from msvcl_app.window.commands import Commands
@@ -14,26 +13,32 @@ from msvcl_app.window.menus.display import add_display_menu
 from msvcl_app.window.menus.file import add_file_menu
 from msvcl_app.window.menus.findings import add_findings_menu, show_context_menu
 from msvcl_app.window.menus.hanging import add_hanging_menu
-from msvcl_app.window.menus.report import add_help_menu, add_report_menu
+from msvcl_app.window.menus.help import add_help_menu
+from msvcl_app.window.menus.pacs import add_pacs_menu
+from msvcl_app.window.menus.report import add_report_menu
+from msvcl_app.window.menus.site import add_site_menu
 from msvcl_app.window.monitors import Monitors
+from msvcl_app.window.navigation import Navigation
 from msvcl_app.window.panels.attention import AttentionBar
 from msvcl_app.window.panels.side import SidePanel
+from msvcl_app.window.panels.status import StatusBar
 from msvcl_app.window.panels.style import StyleBar
-from msvcl_app.window.panels.toolbar import StatusBar, Toolbar
+from msvcl_app.window.panels.toolbar import Toolbar
 from msvcl_app.window.panels.welcome import Welcome
 from msvcl_app.window.panels.worklist import WorklistPanel
-from msvcl_app.window.parts import column, confirm
+from msvcl_app.window.parts import column
 from msvcl_app.window.pointer import Tool
 from msvcl_app.window.theme import px
 
-RECEIVED_POLL_MS = 1000
+POLL_MS = 1000  # for what other processes have received, or left to send
+SETTINGS_PAUSE_MS = 1000  # so that typing a name, or dragging a panel's edge, saves once
 
 
 class MainWindow(QMainWindow):
     _mail = Signal()
 
     def __init__(self, station: Workstation, attended: bool = True) -> None:
-        """A window that is not `attended` asks nothing, remembers no layout, and counts nothing as seen."""
+        """One that is not `attended` asks and sends nothing, saves no setting, and counts nothing as seen."""
         super().__init__()
         self.station, self._attended = station, attended
         self._open_key: ExamKey | None = None
@@ -49,87 +54,20 @@ class MainWindow(QMainWindow):
             AttentionBar(commands),
         )
         self.findings, self.report = self.side.findings, self.side.report
-        self.worklist = WorklistPanel(station, lambda key: commands.run(lambda: self.go_to_exam(key)))
+        self.navigation = navigation = Navigation(station, self.canvas, asks=attended)
+        self.worklist = WorklistPanel(station, lambda key: commands.run(lambda: navigation.go_to(key)))
         self.welcome, self.status = Welcome(commands), StatusBar(commands)
-        for add in (
-            add_file_menu,
-            add_hanging_menu,
-            add_display_menu,
-            add_findings_menu,
-            add_report_menu,
-            add_help_menu,
-        ):
-            add(self)
+        self._add_menus()
         self.toolbar = Toolbar(commands)
         self._assemble()
         self._connect()
         self._arrange()
         commands.refresh()
 
-    def notify(self, text: str) -> None:
-        self.station.events.notice.emit(text)
-
     def come_forward(self) -> None:
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
         self.raise_()
         self.activateWindow()
-
-    def pop_up(self, menu: QMenu) -> None:
-        menu.popup(self.canvas.mapToGlobal(QPoint(self.canvas.width() - px(260), px(90))))
-
-    def go_to_exam(self, key: ExamKey) -> None:
-        if key == self.station.open_key or self.may_leave_exam():
-            self.station.open_exam(key)
-        self.canvas.setFocus()
-
-    def may_leave_exam(self) -> bool:
-        session = self.station.session
-        missed = session.names(session.missed) if session and self._attended else ""
-        return not missed or confirm(self, "Images not seen", f"You have not seen {missed}.", "&Leave anyway")
-
-    def search_worklist(self) -> None:
-        self.station.configure(show_worklist=True)
-        self.worklist.show()
-        self.worklist.search.setFocus()
-        self.worklist.search.selectAll()
-
-    def toggle_tool(self, tool: Tool) -> None:
-        tools = self.monitors.tools
-        tools.tool = Tool.POINTER if tools.tool is tool else tool
-        self.station.events.hung.emit()
-
-    def back_to_images(self) -> None:
-        """One step at a time: the focus, then the tool in hand, then rulers and the selection."""
-        session, tools = self.commands.session, self.monitors.tools
-        if self.focusWidget() is self.canvas and tools.tool is Tool.POINTER:
-            session.rulers.clear()
-            session.select(None)
-        self.canvas.setFocus()
-        self.toggle_tool(Tool.POINTER)
-
-    def write_report(self) -> None:
-        self.station.configure(show_panel=True)
-        self.side.tabs.setCurrentWidget(self.report)
-        self.report.take_focus()
-
-    def sign(self) -> None:
-        session = self.commands.session
-        if self.side.tabs.currentWidget() is not self.report or not self.side.isVisible():
-            self.write_report()  # nobody signs what they cannot see
-            return
-        if not session.settings.reader.strip():
-            self.report.reader.setFocus()
-        signing.require_complete(session)
-        doubts = signing.doubts(session)
-        agreed = not doubts or confirm(self, "Before you sign", "\n\n".join(doubts), "&Sign anyway")
-        if agreed and session is self.station.session:
-            signing.sign(session)
-            self.canvas.setFocus()
-            self.notify("Signed. N opens the next exam.")
-
-    def start_addendum(self) -> None:
-        signing.start_addendum(self.commands.session)
-        self.write_report()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -143,15 +81,26 @@ class MainWindow(QMainWindow):
         QTimer.singleShot(0, self, self.monitors.follow_setting)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self.may_leave_exam():
+        if not self.navigation.may_leave_exam():
             event.ignore()
             return
         self._poll.stop()
         self.monitors.second.hide()
         if self._attended:
-            settings = self.station.settings
-            settings.geometry = bytes(self.saveGeometry().toBase64().data()).decode()
-            self.station.events.attempt(settings.keep)
+            self.station.settings.geometry = bytes(self.saveGeometry().toBase64().data()).decode()
+            self._keep_settings()
+
+    def _add_menus(self) -> None:
+        commands, canvas, tools = self.commands, self.canvas, self.monitors.tools
+        add_file_menu(commands, self, self.navigation, self.worklist)
+        add_hanging_menu(commands, self)
+        add_display_menu(commands, self, canvas, tools, self.style_bar)
+        add_findings_menu(commands, canvas, tools, self.findings.sensitivity)
+        add_report_menu(commands, self.side, canvas)
+        add_pacs_menu(commands, self, self.navigation)
+        add_site_menu(commands, self)
+        add_help_menu(commands, self)
+        commands.enable_when(commands.actions["setting.show_worklist"], self._has_choice)
 
     def _assemble(self) -> None:
         self.addToolBar(self.toolbar)
@@ -182,45 +131,56 @@ class MainWindow(QMainWindow):
         self._mail.connect(self._read_mail, queued)
         station.mailbox.wake = self._mail.emit
         self._mail.emit()
-        self._poll = QTimer(self, interval=RECEIVED_POLL_MS)
+        self._poll = QTimer(self, interval=POLL_MS)
         self._poll.timeout.connect(lambda: events.attempt(station.check_received))
+        self._poll.timeout.connect(lambda: events.attempt(self._watch_queue))
+        self._settings_pause = QTimer(self, singleShot=True, interval=SETTINGS_PAUSE_MS)
+        self._settings_pause.timeout.connect(self._keep_settings)
         self._splitter.splitterMoved.connect(self._note_widths)
-        for changed in (events.opened, events.worklist):
+        chosen = station.settings.events
+        for changed in (events.opened, events.worklist, chosen.show_worklist, chosen.show_panel):
             changed.connect(self._arrange)
+        self.monitors.tools.events.tool.connect(self.commands.refresh)
         events.opened.connect(self._greet_exam)
         for canvas in (self.canvas, self.monitors.other):
-            canvas.menu_wanted.connect(lambda at: show_context_menu(self, at))
+            canvas.menu_wanted.connect(lambda at: show_context_menu(self.commands, self, at))
             if self._attended:
                 canvas.painted.connect(self._note_seen, queued)
         if self._attended:
             self._poll.start()
+            chosen.connect(lambda: self._settings_pause.start())
+            self._settings_pause.start()  # for the folders that were named at the start
+
+    def _watch_queue(self) -> None:
+        self.status.show_unsent(self.station.sender.resume())
+
+    def _keep_settings(self) -> None:
+        self._settings_pause.stop()
+        self.station.events.attempt(self.station.settings.keep)
+
+    def _has_choice(self) -> bool:
+        return len(self.station.worklist.by_key) > bool(self.station.session)
 
     def _read_mail(self) -> None:
         self.station.mailbox.drain()
 
     def _arrange(self) -> None:
-        session, settings, exams = (
-            self.station.session,
-            self.station.settings,
-            len(self.station.worklist.by_key),
-        )
+        session, settings = self.station.session, self.station.settings
         self._pages.setCurrentWidget(self.canvas if session else self.welcome)
         self.side.setVisible(settings.show_panel and session is not None)
-        has_choice, toggle = exams > bool(session), self.commands.actions["Worklist"]
-        self.worklist.setVisible(settings.show_worklist and has_choice)
-        toggle.setEnabled(has_choice)
-        toggle.setChecked(settings.show_worklist and has_choice)
+        self.worklist.setVisible(settings.show_worklist and self._has_choice())
+        self.commands.refresh()
 
     def _greet_exam(self) -> None:
         session, before = self.station.session, self._open_key
         self._open_key = self.station.open_key
         if session and session.exam.key == before:  # leave the focus alone: the reader may be typing
-            self.notify("This exam's images have changed.")
+            self.commands.notify("This exam's images have changed.")
             return
-        self.notify("")
+        self.commands.notify("")
         self.side.tabs.setCurrentWidget(self.findings)
         if self.monitors.tools.tool is Tool.DRAW:
-            self.toggle_tool(Tool.POINTER)
+            self.monitors.tools.tool = Tool.POINTER
         if session and not self.worklist.search.hasFocus():
             self.canvas.setFocus()
 

@@ -4,6 +4,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QCloseEvent, QGuiApplication
 from PySide6.QtWidgets import QWidget
 
+from msvcl_app.settings import Settings
 from msvcl_app.station.workstation import Workstation
 from msvcl_app.window.canvas import Canvas
 from msvcl_app.window.parts import row
@@ -11,15 +12,15 @@ from msvcl_app.window.pointer import Tools
 
 
 class SecondWindow(QWidget):
-    def __init__(self, parent: QWidget, station: Workstation, canvas: Canvas) -> None:
+    def __init__(self, parent: QWidget, settings: Settings, canvas: Canvas) -> None:
         super().__init__(parent, Qt.WindowType.Window)
-        self._station = station
+        self._settings = settings
         self.setWindowTitle("MSVCL")
         self.setLayout(row(canvas))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if event.spontaneous():
-            self._station.configure(two_monitors=False)
+            self._settings.two_monitors = False
 
 
 class Monitors(QObject):
@@ -30,10 +31,10 @@ class Monitors(QObject):
         self._window, self._station = window, station
         self.tools = Tools()
         self.main, self.other = Canvas(station, self.tools), Canvas(station, self.tools)
-        self.second = SecondWindow(window, station, self.other)
+        self.second = SecondWindow(window, station.settings, self.other)
         for canvas in (self.main, self.other):
             canvas.resized.connect(self._measure)
-        station.events.hung.connect(self.follow_setting)
+        station.settings.events.two_monitors.connect(self.follow_setting)
 
     def share(self, action: QAction) -> None:
         """Makes a shortcut work in both windows, also while the menu bar is hidden."""

@@ -1,6 +1,6 @@
 """Small widgets that the panels share. Whatever text they are given stays plain text."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 
 from PySide6.QtCore import QEvent, Qt, Signal
@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSlider,
     QTreeWidget,
+    QTreeWidgetItem,
     QVBoxLayout,
     QWidget,
 )
@@ -73,6 +74,11 @@ def table(widths: Mapping[str, int]) -> QTreeWidget:
     for index, width in enumerate(widths.values()):
         made.setColumnWidth(index, px(width))
     return made
+
+
+def show_rows(table: QTreeWidget, rows: Iterable[Sequence[str]]) -> None:
+    table.clear()
+    table.addTopLevelItems([QTreeWidgetItem(list(cells)) for cells in rows])
 
 
 def check_box(text: str, checked: bool) -> QCheckBox:

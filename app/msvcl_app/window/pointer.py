@@ -4,13 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 from math import dist
+from typing import ClassVar
 
+from psygnal import SignalGroupDescriptor
 from PySide6.QtCore import Qt
 
 from msvcl_app.display.layout import Pane
 from msvcl_app.display.placement import Placement, grown, holds, shifted, spanning
 from msvcl_app.reading.ruler import Ruler
-from msvcl_app.reading.values import Kind, Lesion
+from msvcl_app.reading.values import Lesion, LesionKind
 from msvcl_app.station.editor import Editor
 from msvcl_app.station.session import Session
 from msvcl_app.window.overlay import STANDOFF_PX, handles, outlines
@@ -32,8 +34,13 @@ class Tool(Enum):
 class Tools:
     """Shared by the canvases of both monitors."""
 
+    events: ClassVar[SignalGroupDescriptor] = SignalGroupDescriptor()
+
     tool: Tool = Tool.POINTER
-    kind: Kind = Kind.MASS  # what DRAW marks
+    kind: LesionKind = LesionKind.MASS  # what DRAW marks
+
+    def toggle(self, tool: Tool) -> None:
+        self.tool = Tool.POINTER if self.tool is tool else tool
 
 
 class Gesture:

@@ -14,7 +14,7 @@ from msvcl_app.station.session import Session
 from msvcl_app.window import overlay
 from msvcl_app.window.callouts import draw_callouts
 from msvcl_app.window.drawing import draw_frame, draw_frames_on_black, pen, rect, stroke
-from msvcl_app.window.lettering import draw_text
+from msvcl_app.window.pane_text import draw_text
 from msvcl_app.window.pointer import Gesture
 from msvcl_app.window.theme import colour, font, px
 from msvcl_core.analysis.manifest import Manifest

@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QKeySequence, QTextBlockFormat, QTextCursor, 
 from PySide6.QtWidgets import QGridLayout, QMenu, QScrollArea, QTextBrowser, QWidget
 
 from msvcl_app.reading.wording import INTENDED_USE
-from msvcl_app.station.analysis import Analysis
+from msvcl_app.station.model import ModelInUse
 from msvcl_app.window.commands import Commands
 from msvcl_app.window.dialogs.base import Dialog
 from msvcl_app.window.parts import label
@@ -28,12 +28,12 @@ _MOUSE = [
 
 
 class AboutDialog(Dialog):
-    def __init__(self, parent: QWidget, analysis: Analysis) -> None:
+    def __init__(self, parent: QWidget, model: ModelInUse) -> None:
         super().__init__(parent, "About MSVCL")
-        manifest, card = analysis.manifest, analysis.folder / CARD_FILE
-        model = f"{manifest.name} {manifest.version}" if manifest else analysis.problem
-        device = analysis.worker.device or "chosen when the first exam is analysed"
-        self.facts = label(f"Model: {model}\nDevice: {device}\nLicence: Apache-2.0", "quiet", wrap=True)
+        manifest, card = model.manifest, model.folder / CARD_FILE
+        name = f"{manifest.name} {manifest.version}" if manifest else model.problem
+        device = model.worker.device or "chosen when the first exam is analysed"
+        self.facts = label(f"Model: {name}\nDevice: {device}\nLicence: Apache-2.0", "quiet", wrap=True)
         self.card = QTextBrowser(openLinks=False)
         text = card.read_text(encoding="utf-8") if card.is_file() else "This model has no card."
         features = QTextDocument.MarkdownFeature
@@ -48,7 +48,8 @@ class AboutDialog(Dialog):
 class KeysDialog(Dialog):
     def __init__(self, parent: QWidget, commands: Commands) -> None:
         super().__init__(parent, "Keys and mouse")
-        sections = {title: list(_keys(menu)) for title, menu in commands.menus.items()} | {"Mouse": _MOUSE}
+        sections = {menu.title().replace("&", ""): list(_keys(menu)) for menu in commands.menus}
+        sections["Mouse"] = _MOUSE
         lines = [line for title, keys in sections.items() if keys for line in [(title, ""), *keys]]
         grid, per_column = QGridLayout(), -(-len(lines) // COLUMNS)
         grid.setVerticalSpacing(px(4))

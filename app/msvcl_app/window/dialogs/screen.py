@@ -5,7 +5,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from msvcl_app.display.pattern import display_pattern
-from msvcl_app.station.workstation import Workstation
+from msvcl_app.settings import Settings
 from msvcl_app.window.dialogs.base import Dialog
 from msvcl_app.window.drawing import draw_greys
 from msvcl_app.window.parts import STRETCH, label, row, slider
@@ -16,7 +16,7 @@ SHORTEST_PX, LONGEST_PX = 200, 900
 
 
 class CalibrationDialog(Dialog):
-    def __init__(self, parent: QWidget, station: Workstation) -> None:
+    def __init__(self, parent: QWidget, settings: Settings) -> None:
         super().__init__(parent, "Calibrate true size")
         ratio = parent.devicePixelRatioF()
         self.bar = QFrame()
@@ -28,17 +28,17 @@ class CalibrationDialog(Dialog):
         self.length.setPageStep(10)
         self.length.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.length.setMinimumWidth(LONGEST_PX)
-        known = station.settings.screen_px_per_mm
+        self._settings = settings
+        known = settings.screen_px_per_mm
         self.length.setValue(
             round(BAR_MM * (known / ratio if known else parent.screen().physicalDotsPerInchX() / 25.4))
         )
         text = f"Hold a ruler to the screen that you read on, and make the bar exactly {BAR_MM} mm long."
         self.fill(label(text), row(self.bar, STRETCH), self.length, agree="Save")
-        self.accepted.connect(
-            lambda: station.configure(
-                screen_px_per_mm=self.length.value() * self.devicePixelRatioF() / BAR_MM
-            )
-        )
+
+    def accept(self) -> None:
+        self._settings.screen_px_per_mm = self.length.value() * self.devicePixelRatioF() / BAR_MM
+        super().accept()
 
 
 class PatternDialog(Dialog):

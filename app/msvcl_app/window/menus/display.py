@@ -2,25 +2,24 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu, QWidget
 
 from msvcl_app.station.viewing import Viewing
-from msvcl_app.window.commands import Option
+from msvcl_app.window.commands import Commands, Option
 from msvcl_app.window.dialogs.screen import CalibrationDialog, PatternDialog
-from msvcl_app.window.pointer import Tool
-
-if TYPE_CHECKING:
-    from msvcl_app.window.main import MainWindow
+from msvcl_app.window.panels.style import StyleBar
+from msvcl_app.window.pointer import Tool, Tools
 
 DIRECTIONS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
 KEY_ZOOM, KEY_PAN, KEY_TONE = 1.25, 0.15, 0.05
 
 
-def add_display_menu(window: "MainWindow") -> None:
-    commands, station = window.commands, window.station
-    menu = commands.menu("&Display")
+def add_display_menu(
+    commands: Commands, parent: QWidget, canvas: QWidget, tools: Tools, style_bar: StyleBar
+) -> None:
+    menu = commands.add_menu("&Display")
     add = partial(commands.add, menu)
 
     def view() -> Viewing:
@@ -46,25 +45,32 @@ def add_display_menu(window: "MainWindow") -> None:
         if options := list(windows()):
             option = options[([each.checked for each in options].index(True) + 1) % len(options)]
             option.run()
-            window.notify(f"Window: {option.text}")
+            commands.notify(f"Window: {option.text}")
 
-    add("&Reset the view", lambda: view().reset(), "0 Home", symbol="reset")
-    add("&Actual pixels", lambda: view().actual_pixels(), "Z").setIconText("1:1")
-    add("&True size", lambda: view().true_size(), "T")
+    add("display.reset", "&Reset the view", lambda: view().reset(), "0 Home", symbol="reset")
+    add("display.actual_pixels", "&Actual pixels", lambda: view().actual_pixels(), "Z").setIconText("1:1")
+    add("display.true_size", "&True size", lambda: view().true_size(), "T")
     moves = menu.addMenu("&Zoom, pan and tone")
-    commands.add(moves, "Zoom in", lambda: view().zoom(KEY_ZOOM), "+ =")
-    commands.add(moves, "Zoom out", lambda: view().zoom(1 / KEY_ZOOM), "-")
+    commands.add(moves, "display.zoom_in", "Zoom in", lambda: view().zoom(KEY_ZOOM), "+ =")
+    commands.add(moves, "display.zoom_out", "Zoom out", lambda: view().zoom(1 / KEY_ZOOM), "-")
     for key, way in DIRECTIONS.items():
-        commands.add(moves, f"Look {key.lower()}", partial(pan, *way), key)
+        commands.add(moves, f"display.look_{key.lower()}", f"Look {key.lower()}", partial(pan, *way), key)
     for (key, way), text in zip(DIRECTIONS.items(), ("Softer", "Harder", "Brighter", "Darker"), strict=True):
-        commands.add(moves, text, partial(retone, *way), f"Ctrl+{key}")
+        commands.add(moves, f"display.tone_{key.lower()}", text, partial(retone, *way), f"Ctrl+{key}")
     commands.add_setting(menu, "&Link views in mirror", "linked", "Y", "linked")
     menu.addSeparator()
-    add("&Invert", lambda: view().toggle_invert(), "I", symbol="invert", checked=lambda: view().inverted)
-    commands.add_list(menu, "Stored &windows", windows, "The image is not shown")
-    add("Next stored window", next_window, "G")
-    _add_tools(window)
-    _add_style(window)
+    add(
+        "display.invert",
+        "&Invert",
+        lambda: view().toggle_invert(),
+        "I",
+        symbol="invert",
+        checked=lambda: view().inverted,
+    )
+    commands.add_list(menu, "display.windows", "Stored &windows", windows, "The image is not shown")
+    add("display.next_window", "Next stored window", next_window, "G")
+    _add_tools(commands, menu.addMenu("T&ools"), canvas, tools)
+    _add_style(commands, menu.addMenu("&Style preview"), style_bar)
     menu.addSeparator()
     commands.add_setting(menu, "Worklist", "show_worklist", "W", "worklist")
     commands.add_setting(menu, "Findings and report", "show_panel", "F", "panel")
@@ -72,26 +78,37 @@ def add_display_menu(window: "MainWindow") -> None:
     add = partial(add, needs_exam=False)
     full = Qt.WindowState.WindowFullScreen
     add(
+        "display.full_screen",
         "&Full screen",
-        lambda: window.setWindowState(window.windowState() ^ full),
+        lambda: parent.setWindowState(parent.windowState() ^ full),
         "F11",
-        checked=window.isFullScreen,
+        checked=parent.isFullScreen,
     )
-    add("&Calibrate true size…", lambda: CalibrationDialog(window, station).open())
-    add("Test &pattern", lambda: PatternDialog(window).showFullScreen())
+    add(
+        "display.calibrate",
+        "&Calibrate true size…",
+        lambda: CalibrationDialog(parent, commands.station.settings).open(),
+    )
+    add("display.test_pattern", "Test &pattern", lambda: PatternDialog(parent).showFullScreen())
 
 
-def _add_tools(window: "MainWindow") -> None:
-    commands = window.commands
-    menu = commands.menu("Display").addMenu("T&ools")
-
+def _add_tools(commands: Commands, menu: QMenu, canvas: QWidget, tools: Tools) -> None:
     def is_in_hand(tool: Tool) -> bool:
-        return window.monitors.tools.tool is tool
+        return tools.tool is tool
+
+    def back_to_images() -> None:
+        """One step at a time: the focus, then the tool in hand, then rulers and the selection."""
+        if canvas.window().focusWidget() is canvas and tools.tool is Tool.POINTER:
+            commands.session.rulers.clear()
+            commands.session.select(None)
+        canvas.setFocus()
+        tools.tool = Tool.POINTER
 
     commands.add(
         menu,
+        "tool.pointer",
         "Select and pan",
-        window.back_to_images,
+        back_to_images,
         "Esc",
         symbol="pointer",
         checked=partial(is_in_hand, Tool.POINTER),
@@ -103,21 +120,28 @@ def _add_tools(window: "MainWindow") -> None:
     ):
         commands.add(
             menu,
+            f"tool.{tool.name.lower()}",
             text,
-            partial(window.toggle_tool, tool),
+            partial(tools.toggle, tool),
             key,
             symbol=symbol,
             checked=partial(is_in_hand, tool),
         )
 
 
-def _add_style(window: "MainWindow") -> None:
-    commands, bar = window.commands, window.style_bar
-    add = partial(commands.add, commands.menu("Display").addMenu("&Style preview"))
-    add("Style preview", bar.toggle, "S", symbol="style", checked=lambda: bool(commands.session.style.styles))
-    add("Next style", partial(bar.next_style, second=False), "Shift+S")
-    add("Next second style", partial(bar.next_style, second=True), "Ctrl+Shift+S")
-    add("Stronger style", partial(bar.strengthen, 0.1), ".")
-    add("Weaker style", partial(bar.strengthen, -0.1), ",")
-    add("More of the second style", partial(bar.remix, 0.1), "Ctrl+.")
-    add("More of the first style", partial(bar.remix, -0.1), "Ctrl+,")
+def _add_style(commands: Commands, menu: QMenu, bar: StyleBar) -> None:
+    add = partial(commands.add, menu)
+    add(
+        "style.preview",
+        "Style preview",
+        bar.toggle,
+        "S",
+        symbol="style",
+        checked=lambda: bool(commands.session.style.styles),
+    )
+    add("style.next", "Next style", partial(bar.next_style, second=False), "Shift+S")
+    add("style.next_second", "Next second style", partial(bar.next_style, second=True), "Ctrl+Shift+S")
+    add("style.stronger", "Stronger style", partial(bar.strengthen, 0.1), ".")
+    add("style.weaker", "Weaker style", partial(bar.strengthen, -0.1), ",")
+    add("style.more_second", "More of the second style", partial(bar.remix, 0.1), "Ctrl+.")
+    add("style.more_first", "More of the first style", partial(bar.remix, -0.1), "Ctrl+,")

@@ -1,24 +1,45 @@
-"""The Report and Help menus."""
+"""The Report menu: writing, signing and amending."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
-from msvcl_app.window.dialogs.about import AboutDialog, KeysDialog
+from PySide6.QtWidgets import QWidget
 
-if TYPE_CHECKING:
-    from msvcl_app.window.main import MainWindow
-
-
-def add_report_menu(window: "MainWindow") -> None:
-    add, report = partial(window.commands.add, window.commands.menu("&Report")), window.report
-    add("&Write the report", window.write_report, "Return Enter")
-    add("&Sign", window.sign, "Ctrl+Return Ctrl+Enter")
-    add("Start an &addendum", window.start_addendum, "Ctrl+M")
-    add("&Copy as text", report.copy, "Ctrl+Shift+C")
-    add("Save as &PDF…", report.save_pdf, "Ctrl+P")
+from msvcl_app.station import signing
+from msvcl_app.window.commands import Commands
+from msvcl_app.window.panels.side import SidePanel
+from msvcl_app.window.parts import confirm
 
 
-def add_help_menu(window: "MainWindow") -> None:
-    add = partial(window.commands.add, window.commands.menu("&Help"), needs_exam=False)
-    add("&Keys and mouse", lambda: KeysDialog(window, window.commands).open(), "F1 ?")
-    add("&About MSVCL", lambda: AboutDialog(window, window.station.analysis).open())
+def add_report_menu(commands: Commands, side: SidePanel, canvas: QWidget) -> None:
+    station, report = commands.station, side.report
+
+    def write_report() -> None:
+        station.settings.show_panel = True
+        side.tabs.setCurrentWidget(report)
+        report.take_focus()
+
+    def sign() -> None:
+        session = commands.session
+        if side.tabs.currentWidget() is not report or not side.isVisible():
+            write_report()  # nobody signs what they cannot see
+            return
+        if not session.settings.reader.strip():
+            report.reader.setFocus()
+        signing.require_complete(session)
+        doubts = signing.doubts(session)
+        agreed = not doubts or confirm(side.window(), "Before you sign", "\n\n".join(doubts), "&Sign anyway")
+        if agreed and session is station.session:
+            signing.sign(session)
+            canvas.setFocus()
+            commands.notify("Signed. N opens the next exam.")
+
+    def start_addendum() -> None:
+        signing.start_addendum(commands.session)
+        write_report()
+
+    add = partial(commands.add, commands.add_menu("&Report"))
+    add("report.write", "&Write the report", write_report, "Return Enter")
+    add("report.sign", "&Sign", sign, "Ctrl+Return Ctrl+Enter")
+    add("report.addendum", "Start an &addendum", start_addendum, "Ctrl+M")
+    add("report.copy", "&Copy as text", report.copy, "Ctrl+Shift+C")
+    add("report.pdf", "Save as &PDF…", report.save_pdf, "Ctrl+P")

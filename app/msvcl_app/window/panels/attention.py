@@ -46,7 +46,7 @@ class AttentionBar(QFrame):
 
     def _point_to_unsigned(self, session: Session) -> None:
         if late := session.names(session.unsigned):
-            amend = self._commands.actions["Start an addendum"].trigger
+            amend = self._commands.actions["report.addendum"].trigger
             self._add(f"The signed report does not cover {late}.", "warning", "Start an addendum", amend)
 
     def _point_to_unreadable(self, session: Session) -> None:
@@ -71,7 +71,7 @@ class AttentionBar(QFrame):
             self._add(text, "quiet", "All images…", self._list_images)
 
     def _list_images(self) -> None:
-        self._commands.lists["All images"].popup(self.mapToGlobal(self.rect().bottomLeft()))
+        self._commands.lists["hanging.images"].popup(self.mapToGlobal(self.rect().bottomLeft()))
 
     def _add(self, text: str, role: str, offer: str, accepted: Callable[[], object]) -> None:
         words = label(text, role)

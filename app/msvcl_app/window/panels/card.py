@@ -5,7 +5,7 @@ from PySide6.QtGui import QMouseEvent, QPixmap
 from PySide6.QtWidgets import QFrame, QLabel, QLayout, QPushButton
 
 from msvcl_app.reading.location import locate
-from msvcl_app.reading.values import Kind, Lesion, Mark, ReadingState, Verdict
+from msvcl_app.reading.values import Lesion, LesionKind, Mark, ReadingState, Verdict
 from msvcl_app.reading.wording import CATEGORIES, SIDES, SUGGESTIONS, risk_words
 from msvcl_app.window.commands import Commands
 from msvcl_app.window.drawing import lesion_crop
@@ -73,7 +73,7 @@ class Card(QFrame):
             if (
                 image
                 and thumbnail.pixmap().isNull()
-                and (picture := self._commands.station.gallery.picture(image))
+                and (picture := self._commands.station.pictures.picture(image))
             ):
                 pixmap = QPixmap.fromImage(lesion_crop(picture, mark.box, round(px(THUMBNAIL_PX) * ratio)))
                 pixmap.setDevicePixelRatio(ratio)
@@ -104,7 +104,7 @@ class Card(QFrame):
             )
         found = "Marked by the reader" if lesion.score is None else f"Mark confidence {lesion.score:.0%}"
         lines.append(label(found, "small"))
-        manifest = commands.station.analysis.manifest_of(commands.session.result)
+        manifest = commands.station.model.manifest_of(commands.session.result)
         if in_detail and rating and manifest and manifest.population:
             text = f"Malignancy {risk_words(rating)}, calibrated on {manifest.population}."
             if rating.birads is not Birads.LOWER:
@@ -114,34 +114,35 @@ class Card(QFrame):
 
     def _buttons(self) -> QLayout:
         lesion = self.lesion
-        onward = [self._command("Next finding", "Next")] if len(self._commands.session.listed) > 1 else []
+        onward = [self._command("findings.next", "Next")] if len(self._commands.session.listed) > 1 else []
         if lesion.verdict is Verdict.FAINT:
-            return row(self._command("Accept", "Take up as a finding"), STRETCH, *onward, gap=4)
+            return row(self._command("findings.accept", "Take up as a finding"), STRETCH, *onward, gap=4)
         first = []
         if lesion.verdict is not Verdict.CONFIRMED:
-            first.append(self._command("Accept", "Accept", "primary"))
+            first.append(self._command("findings.accept", "Accept", "primary"))
         if lesion.verdict is not Verdict.REJECTED:
-            first.append(self._command("Reject", "Remove" if lesion.score is None else "Reject"))
+            first.append(self._command("findings.reject", "Remove" if lesion.score is None else "Reject"))
         second = [
-            self._command("Unlink", "Unlink") if len(lesion.marks) == 2 else self._command("Link", "Link")
+            self._command("findings.unlink", "Unlink")
+            if len(lesion.marks) == 2
+            else self._command("findings.link", "Link")
         ]
-        if lesion.kind is Kind.MASS and lesion.rating is None:
-            second.append(self._command("Ask the model to rate it", "AI rating"))
+        if lesion.kind is LesionKind.MASS and lesion.rating is None:
+            second.append(self._command("findings.rate", "AI rating"))
         return column(
-            row(*first, self._menu("BI-RADS", "BI-RADS…", "B"), gap=4),
-            row(self._menu("Kind", "Kind…", "Shift+B"), *second, STRETCH, *onward, gap=4),
+            row(*first, self._menu("findings.categories", "BI-RADS…", "B"), gap=4),
+            row(self._menu("findings.kinds", "Kind…", "Shift+B"), *second, STRETCH, *onward, gap=4),
             gap=4,
         )
 
-    def _command(self, name: str, text: str, role: str = "") -> QPushButton:
-        action = self._commands.actions[name]
-        made = button(text, action.trigger, role)
-        made.setToolTip(action.toolTip())
+    def _command(self, command_id: str, text: str, role: str = "") -> QPushButton:
+        made = self._commands.button(command_id, text, role)
         made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         return made
 
-    def _menu(self, name: str, text: str, key: str) -> QPushButton:
-        made, menu = button(text, tip=f"{name}  ({key})"), self._commands.lists[name]
+    def _menu(self, list_id: str, text: str, key: str) -> QPushButton:
+        menu = self._commands.lists[list_id]
+        made = button(text, tip=f"{menu.title()}  ({key})")
         made.clicked.connect(lambda: menu.popup(made.mapToGlobal(made.rect().bottomLeft())))
         made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         return made

@@ -8,7 +8,7 @@ from msvcl_app.reading.wording import MASSES_ONLY, counted
 from msvcl_app.station import verdict
 from msvcl_app.window.commands import Commands
 from msvcl_app.window.panels.card import Card
-from msvcl_app.window.parts import STRETCH, button, column, empty, label, row, show_text, slider
+from msvcl_app.window.parts import STRETCH, column, empty, label, row, show_text, slider
 from msvcl_app.window.theme import outcome_icon, px
 from msvcl_core.analysis.manifest import OperatingPoint
 from msvcl_core.errors import UserError
@@ -52,7 +52,7 @@ class Sensitivity(QWidget):
     def _points(self) -> tuple[OperatingPoint, ...]:
         session = self._commands.session
         result = None if session.outcome() is Outcome.FAILED else session.shown_result
-        manifest = self._commands.station.analysis.manifest_of(result) if result else None
+        manifest = self._commands.station.model.manifest_of(result) if result else None
         return manifest.operating_points if manifest else ()
 
     def _choose(self, index: int) -> None:
@@ -79,8 +79,8 @@ class FindingsPanel(QWidget):
         self.shares = label(role="small", wrap=True)
         self.faint = button("", lambda: commands.run(commands.session.toggle_faint), "link", FAINT_TIP)
         self.provenance = label(role="small", wrap=True)
-        self.reveal = button("Show the AI marks", lambda: commands.actions["Show marks"].trigger(), tip="H")
-        self.retry = button("Analyse again", lambda: commands.actions["Analyse again"].trigger(), tip="F5")
+        self.reveal = commands.button("findings.show_marks", "Show the AI marks")
+        self.retry = commands.button("findings.analyse_again", "Analyse again")
         self.sensitivity = Sensitivity(commands)
         self._list = column()
         holder = QWidget()
@@ -116,8 +116,8 @@ class FindingsPanel(QWidget):
         self._symbol.setVisible(not held_back)
         self._symbol.setPixmap(outcome_icon(outcome).pixmap(px(14)))
         self.headline.setText(verdict.headline(session))
-        show_text(self.trouble, verdict.trouble(session, station.analysis.problem))
-        manifest = station.analysis.manifest_of(session.result)
+        show_text(self.trouble, verdict.trouble(session, station.model.problem))
+        manifest = station.model.manifest_of(session.result)
         show_text(self.suspicion, verdict.suspicion(session))
         show_text(self.shares, verdict.band_shares(session, manifest))
         self._show_caution()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QPlainTextEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QPlainTextEdit, QWidget
 
 from msvcl_app.reading.values import Category, ReadingState
 from msvcl_app.reading.wording import CATEGORIES, DENSITIES, RECOMMENDATIONS
@@ -42,10 +42,10 @@ class ReportPanel(TypingArea):
             "Discard", self._acting(signing.discard_addendum), tip="Go back to what was signed"
         )
         self.sign, self.amend = (
-            self._command("Sign", "Sign", "primary"),
-            self._command("Start an addendum", "Addendum"),
+            commands.button("report.sign", "Sign", "primary"),
+            commands.button("report.addendum", "Addendum"),
         )
-        self.onward = self._command("Next exam", "Next", "primary")
+        self.onward = commands.button("file.next_exam", "Next", "primary")
         self._form = QWidget()
         self._form.setLayout(
             column(
@@ -63,7 +63,7 @@ class ReportPanel(TypingArea):
                 gap=5,
             )
         )
-        exports = self._command("Copy as text", "Copy"), self._command("Save as PDF…", "PDF…")
+        exports = commands.button("report.copy", "Copy"), commands.button("report.pdf", "PDF…")
         buttons = row(*exports, STRETCH, self.discard, self.amend, self.onward, self.sign, gap=4)
         self.setLayout(column(self._form, self.signed, buttons, gap=8, margin=(12, 10)))
         self._connect()
@@ -84,9 +84,12 @@ class ReportPanel(TypingArea):
         self.findings.textChanged.connect(
             self._acting(lambda s: signing.reword(s, self.findings.toPlainText()))
         )
-        self.reader.textEdited.connect(
-            lambda text: run(lambda: self._commands.station.configure(reader=text))
+        settings = self._commands.station.settings
+        self.reader.textEdited.connect(lambda text: setattr(settings, "reader", text))
+        settings.events.reader.connect(
+            lambda name: _put(self.reader, self.reader.text(), name, self.reader.setText)
         )
+        settings.events.hide_identity.connect(self.refresh)
         for changed in (events.opened, events.findings, events.conclusion, events.style):
             changed.connect(self.refresh)
         events.opened.connect(self.findings.document().clearUndoRedoStacks)
@@ -162,9 +165,6 @@ class ReportPanel(TypingArea):
 
     def _acting(self, action: Callable[[Session], None]) -> Callable[[], None]:
         return lambda: self._commands.run(lambda: action(self._commands.session))
-
-    def _command(self, name: str, text: str, role: str = "") -> QPushButton:
-        return button(text, lambda: self._commands.actions[name].trigger(), role, name)
 
 
 def _put(field: QWidget, now: str, text: str, write: Callable[[str], None]) -> None:

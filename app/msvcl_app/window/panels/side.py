@@ -31,7 +31,12 @@ class SidePanel(QFrame):
         layout.setContentsMargins(0, px(10), 0, 0)
         self.setLayout(layout)
         events = self._station.events
-        for changed in (events.opened, events.findings, events.conclusion):
+        for changed in (
+            events.opened,
+            events.findings,
+            events.conclusion,
+            self._station.settings.events.hide_identity,
+        ):
             changed.connect(self.refresh)
         events.selected.connect(lambda: self.tabs.setCurrentWidget(self.findings))
 

@@ -99,7 +99,7 @@ class StyleBar(QFrame):
         return self._commands.session.style
 
     def _list_styles(self) -> None:
-        manifest = self._commands.station.analysis.manifest
+        manifest = self._commands.station.model.manifest
         self._styles = manifest.styles if manifest else {}
         for chooser, extra in ((self.target, {}), (self.second, {"": "No second style"})):
             chooser.clear()

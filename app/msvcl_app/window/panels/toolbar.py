@@ -1,21 +1,27 @@
-"""The toolbar, and the status bar."""
+"""The toolbar."""
 
-from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtWidgets import QSizePolicy, QStatusBar, QToolBar, QToolButton, QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QSizePolicy, QToolBar, QToolButton, QWidget
 
 from msvcl_app.reading.wording import counted
 from msvcl_app.window.commands import Commands
-from msvcl_app.window.parts import button, label
 from msvcl_app.window.theme import font, px
 
-NOTICE_MS = 8000
 _GROUPS = [
-    ["Worklist", "Previous exam", "Next exam"],
-    ["Overview", "CC pair", "MLO pair", "Right breast", "Left breast", "Single view", "With prior"],
-    ["Previous step", "Next step"],
-    ["Select and pan", "Window and level", "Magnifier", "Ruler", "Draw", "Undo"],
-    ["Reset the view", "Actual pixels", "Invert", "Link views in mirror"],
-    ["Style preview", "Show marks"],
+    ["setting.show_worklist", "file.previous_exam", "file.next_exam"],
+    [
+        "hanging.overview",
+        "hanging.cc",
+        "hanging.mlo",
+        "hanging.right",
+        "hanging.left",
+        "hanging.single",
+        "hanging.with_prior",
+    ],
+    ["hanging.previous_step", "hanging.next_step"],
+    ["tool.pointer", "tool.window", "tool.magnifier", "tool.ruler", "tool.draw", "findings.undo"],
+    ["display.reset", "display.actual_pixels", "display.invert", "setting.linked"],
+    ["style.preview", "findings.show_marks"],
 ]
 
 
@@ -31,13 +37,13 @@ class Toolbar(QToolBar):
         space = QWidget()
         space.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.addWidget(space)
-        self.addAction(commands.actions["Findings and report"])
+        self.addAction(commands.actions["setting.show_panel"])
         for each in self.findChildren(QToolButton):
             each.setFont(font(12, bold=True))
-        for name in ("Style preview", "Show marks"):
+        for name in ("style.preview", "findings.show_marks"):
             self.button(name).setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
             self.button(name).setFont(font(12))
-        commands.actions["Style preview"].setIconText("Style")
+        commands.actions["style.preview"].setIconText("Style")
         for changed in (commands.station.events.opened, commands.station.events.findings):
             changed.connect(self._count_marks)
         self._count_marks()
@@ -53,32 +59,4 @@ class Toolbar(QToolBar):
             text = "Held back"
         elif session and (count := len(session.standing) + len(session.foreign)):
             text = counted(count, "finding") + ", hidden" * session.marks_hidden
-        self._commands.actions["Show marks"].setIconText(text)
-
-
-class StatusBar(QStatusBar):
-    def __init__(self, commands: Commands) -> None:
-        super().__init__(sizeGripEnabled=False)
-        self._station = commands.station
-        self.notice = label()
-        self.notice.setMinimumWidth(1)
-        self.files = button("", lambda: commands.actions["Files that were not shown…"].trigger(), "link")
-        self.files.setFont(font(11))
-        self.files.hide()
-        self.addWidget(self.notice, 1)
-        self.addPermanentWidget(self.files)
-        self.addPermanentWidget(label("Research software, not a cleared medical device", "small"))
-        self.setContentsMargins(px(8), 0, px(8), 0)
-        self._fade = QTimer(self, singleShot=True, interval=NOTICE_MS)
-        self._fade.timeout.connect(self.notice.clear)
-        self._station.events.notice.connect(self._show_notice)
-        self._station.events.worklist.connect(self._count_files)
-
-    def _show_notice(self, text: str) -> None:
-        self.notice.setText(text)
-        self._fade.start()
-
-    def _count_files(self) -> None:
-        count = len(self._station.worklist.other_files)
-        self.files.setText(f"{counted(count, 'file')} not shown")
-        self.files.setVisible(count > 0)
+        self._commands.actions["findings.show_marks"].setIconText(text)

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QFrame, QLabel, QWidget
 from msvcl_app.reading.wording import INTENDED_USE
 from msvcl_app.window.commands import Commands
 from msvcl_app.window.dialogs.files import file_name
-from msvcl_app.window.menus.file import recent_folders
 from msvcl_app.window.parts import STRETCH, button, column, empty, label, row, show_text
+from msvcl_app.window.recent import recent_folders
 from msvcl_app.window.theme import icon, px
 
 WIDTH_PX = 440
@@ -21,9 +21,7 @@ class Welcome(QFrame):
         self.setObjectName("welcome")
         logo = QLabel()
         logo.setPixmap(icon("msvcl").pixmap(px(52)))
-        self.open = button(
-            "Open a folder…", lambda: commands.actions["Open folder…"].trigger(), "primary", "Ctrl+O"
-        )
+        self.open = commands.button("file.open_folder", "Open a folder…", "primary")
         self.demo = button(
             "Try the demo", commands.station.open_demo, tip="A generated phantom, read by the real model"
         )
@@ -52,7 +50,11 @@ class Welcome(QFrame):
             )
         )
         self.setLayout(column(STRETCH, row(STRETCH, page, STRETCH), STRETCH))
-        for changed in (commands.station.events.worklist, commands.station.events.opened):
+        for changed in (
+            commands.station.events.worklist,
+            commands.station.events.opened,
+            commands.station.settings.events.hide_identity,
+        ):
             changed.connect(self.refresh)
         self.refresh()
 

@@ -145,7 +145,7 @@ class WorklistPanel(TypingArea):
         self.count = label(role="small")
         self.order = button(
             "",
-            lambda: station.configure(sort_by_score=not station.settings.sort_by_score),
+            lambda: setattr(station.settings, "sort_by_score", not station.settings.sort_by_score),
             "link",
             "Sort by age, or by the AI suspicion",
         )
@@ -162,7 +162,14 @@ class WorklistPanel(TypingArea):
         head = column(self.search, row(self.count, STRETCH, self.order), margin=(10, 0))
         self.setLayout(column(head, self.list, gap=4, margin=(0, 10)))
         station.events.worklist.connect(self.refresh)
+        station.settings.events.hide_identity.connect(self.refresh)
         station.events.opened.connect(self._show_open_exam)
+
+    def start_search(self) -> None:
+        self._station.settings.show_worklist = True
+        self.show()
+        self.search.setFocus()
+        self.search.selectAll()
 
     def refresh(self) -> None:
         station, scrolled = self._station, self.list.verticalScrollBar().value()

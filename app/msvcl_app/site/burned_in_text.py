@@ -25,7 +25,7 @@ Greys = NDArray[np.uint16]
 Boxes = NDArray[np.intp]  # N x 4: left, top, right, bottom
 
 
-def find_lettering(greys: Greys, pixel_mm: float) -> Boxes:
+def find_burned_in_text(greys: Greys, pixel_mm: float) -> Boxes:
     """The letters' boxes. Text can be light or dark, run along either axis, and be mirrored."""
     found, scale = [], 1
     while scale == 1 or pixel_mm * scale <= COARSEST_MM:

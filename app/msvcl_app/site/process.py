@@ -21,7 +21,7 @@ class _Process(Stored):
     stopped: bool = False  # by a person
 
 
-class Job:
+class TrainerProcess:
     def __init__(self, folder: Path, name: str) -> None:
         self._record, self._log = folder / f"{name}.process.json", folder / f"{name}.log"
 
@@ -82,7 +82,7 @@ class Job:
         return None
 
 
-class ComparingJob(Job):
+class ComparingProcess(TrainerProcess):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, "comparing")
         self._folder = folder

@@ -1,10 +1,12 @@
 """Accepted, rejected and added findings, by scanner and month."""
 
-from msvcl_app.site.dialogs.base import SiteDialog, show_rows
+from PySide6.QtWidgets import QWidget
+
 from msvcl_app.site.drift import COUNTS, RATES, drift
 from msvcl_app.site.finished import finished_readings
-from msvcl_app.window.main import MainWindow
-from msvcl_app.window.parts import label, show_text, table
+from msvcl_app.station.background import Mailbox
+from msvcl_app.window.dialogs.working import WorkingDialog
+from msvcl_app.window.parts import label, show_rows, show_text, table
 from msvcl_app.window.theme import px
 
 _HELP = (
@@ -13,9 +15,9 @@ _HELP = (
 )
 
 
-class DriftDialog(SiteDialog):
-    def __init__(self, window: MainWindow) -> None:
-        super().__init__(window, "Drift")
+class DriftDialog(WorkingDialog):
+    def __init__(self, parent: QWidget, mailbox: Mailbox) -> None:
+        super().__init__(parent, "Drift", mailbox)
         widths = {"Scanner": 210, "Month": 75, "Model": 150} | dict.fromkeys(COUNTS, 82)
         self.table = table(widths | dict.fromkeys(RATES, 125))
         self.fill(label(_HELP, "quiet", wrap=True), self.table, self.note, self.problem)

@@ -6,15 +6,16 @@ from typing import Any
 
 from pydantic import ValidationError
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QListWidget, QWidget
-from shiboken6 import isValid
 
 from msvcl_app.durable import first_problem
 from msvcl_app.pacs.calling import echo
 from msvcl_app.pacs.config import Listen, Network, Retrieval, config_file
-from msvcl_app.pacs.desk import Desk
-from msvcl_app.window.dialogs.base import Dialog
-from msvcl_app.window.parts import STRETCH, button, check_box, column, label, row
+from msvcl_app.pacs.outbox import Outbox
+from msvcl_app.station.background import Mailbox
+from msvcl_app.window.dialogs.working import WorkingDialog
+from msvcl_app.window.parts import STRETCH, button, check_box, column, label, row, show_text
 from msvcl_app.window.theme import px
+from msvcl_core.errors import UserError
 
 _NEW_NODE = {"name": "PACS", "ae_title": "", "host": "", "port": 104, "retrieval": Retrieval.GET}
 
@@ -46,10 +47,10 @@ class _Form(QWidget):
         return {name: _value(widget) for name, widget in self.fields.items()}
 
 
-class SetupDialog(Dialog):
-    def __init__(self, parent: QWidget, desk: Desk, network: Network) -> None:
-        super().__init__(parent, "Set up PACS")
-        self._desk, self._before = desk, network
+class SetupDialog(WorkingDialog):
+    def __init__(self, parent: QWidget, mailbox: Mailbox, outbox: Outbox, network: Network) -> None:
+        super().__init__(parent, "Set up PACS", mailbox)
+        self._outbox, self._before = outbox, network
         self._nodes = [node.model_dump() for node in network.nodes]
         self._shown: dict[str, Any] = {}
         self.own = _Form(ae_title=("AE title", QLineEdit()))
@@ -84,7 +85,7 @@ class SetupDialog(Dialog):
         self.names = QListWidget()
         self.names.setMaximumHeight(px(96))
         self.add, self.remove = button("Add", self._add), button("Remove", self._remove)
-        self.test, self.note = button("Test with echo", self._echo), label("", wrap=True)
+        self.test = self.action("Test with echo", self._echo)
         self._arrange()
         self.own.show_values(network.model_dump())
         self.listen.show_values((network.listen or Listen()).model_dump())
@@ -97,10 +98,12 @@ class SetupDialog(Dialog):
         self._show_node()
 
     def accept(self) -> None:
-        if network := self._network():
-            network.save(config_file())
-            self._desk.outbox.retry_now()
-            super().accept()
+        self.attempt(self._save)
+
+    def _save(self) -> None:
+        self._network().save(config_file())
+        self._outbox.retry_now()
+        super().accept()
 
     def _arrange(self) -> None:
         ours = (label("This workstation", "title"), self.own, self.receive, self.listen)
@@ -110,7 +113,7 @@ class SetupDialog(Dialog):
         both = row(left, right, gap=28)
         both.setStretch(0, 1)
         both.setStretch(1, 1)
-        self.fill(both, self.note, agree="Save")
+        self.fill(both, self.note, self.problem, agree="Save")
         self.resize(px(860), px(500))
 
     def _keep_edits(self) -> None:
@@ -140,7 +143,7 @@ class SetupDialog(Dialog):
         self.names.blockSignals(False)
         self._show_node()
 
-    def _network(self) -> Network | None:
+    def _network(self) -> Network:
         self._keep_edits()
         edited = self.own.values() | {
             "listen": self.listen.values() if self.receive.isChecked() else None,
@@ -150,19 +153,17 @@ class SetupDialog(Dialog):
         try:
             return Network.model_validate(self._before.model_dump() | edited)
         except ValidationError as error:
-            self._say(first_problem(error))
-            return None
+            raise UserError(first_problem(error)) from error
 
     def _echo(self) -> None:
-        if network := self._network():
-            node = network.nodes[self.names.currentRow()]
-            self._say(f"Calling {node.name}…")
-            work = partial(echo, network, node)
-            self._desk.in_background(work, lambda _: self._say(f"{node.name} answers."), self._say)
-
-    def _say(self, text: str) -> None:
-        if isValid(self):  # it may have been closed during an echo
-            self.note.setText(text)
+        network = self._network()
+        node = network.nodes[self.names.currentRow()]
+        self.in_background(
+            f"Calling {node.name}…",
+            partial(echo, network, node),
+            lambda _: show_text(self.note, f"{node.name} answers."),
+            must_finish=False,
+        )
 
 
 def _value(widget: QLineEdit | QCheckBox | QComboBox) -> object:

@@ -17,12 +17,12 @@ COLUMNS = ("Cases", "Patients", "Exams", "Images", "Masses", "Verified", "Mass-f
 
 
 @dataclass(frozen=True)
-class Census:
+class CaseCounts:
     rows: list[list[str]]
     advice: str
 
 
-def take_census(labelled: Sequence[Labelled]) -> Census:
+def count_cases(labelled: Sequence[Labelled]) -> CaseCounts:
     names = Pseudonyms()
     splits = {split: [one for one in labelled if names.split(one.image) == split] for split in _SPLITS}
     vendors = sorted({one.image.vendor for one in labelled})
@@ -36,7 +36,7 @@ def take_census(labelled: Sequence[Labelled]) -> Census:
         if (count := sum(len(one.masses) for one in splits[split] if one.annotated)) < ENOUGH_MASSES
     ]
     advice = "\n".join(short) or "There are enough masses to train, to set thresholds and to compare."
-    return Census(
+    return CaseCounts(
         rows=[[title, *map(str, _counts(those, names))] for title, those in groups.items()],
         advice=advice if labelled else "No reading is signed yet. Unlabelled folders alone can teach styles.",
     )

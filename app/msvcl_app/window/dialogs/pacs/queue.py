@@ -5,18 +5,19 @@ from datetime import datetime
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
-from msvcl_app.pacs.desk import Desk
 from msvcl_app.pacs.outbox import Parcel
 from msvcl_app.reading.identity import HIDDEN
+from msvcl_app.settings import Settings
+from msvcl_app.station.sending import Sender
 from msvcl_app.window.dialogs.base import Dialog
 from msvcl_app.window.parts import STRETCH, button, confirm, label, row, table
 from msvcl_app.window.theme import px
 
 
 class QueueDialog(Dialog):
-    def __init__(self, parent: QWidget, desk: Desk) -> None:
+    def __init__(self, parent: QWidget, sender: Sender, settings: Settings) -> None:
         super().__init__(parent, "Send queue")
-        self._desk = desk
+        self._sender, self._settings = sender, settings
         self._parcels: list[Parcel] = []
         self.table = table({"Exam": 460, "To": 100, "Since": 130, "State": 150})
         self.table.currentItemChanged.connect(self._explain)
@@ -31,14 +32,14 @@ class QueueDialog(Dialog):
         self._explain()
 
     def _refresh(self) -> None:
-        parcels = self._desk.outbox.parcels()
+        parcels = self._sender.outbox.parcels()
         if parcels == self._parcels:
             return
         chosen = self._chosen()
         self.table.clear()
         self._parcels = parcels
         for parcel in parcels:
-            title = HIDDEN if self._desk.station.settings.hide_identity else parcel.title
+            title = HIDDEN if self._settings.hide_identity else parcel.title
             state = f"Failed {parcel.attempts}×, will try again" if parcel.error and parcel.due else "Sending"
             since = f"{datetime.fromtimestamp(parcel.queued):%Y-%m-%d %H:%M}"
             item = QTreeWidgetItem(self.table, [title, parcel.node, since, state])
@@ -57,12 +58,12 @@ class QueueDialog(Dialog):
         self.remove.setEnabled(chosen is not None)
 
     def _retry(self) -> None:
-        self._desk.outbox.retry_now()
-        self._desk.start_sending()
+        self._sender.outbox.retry_now()
+        self._sender.start()
         self._refresh()
 
     def _remove(self) -> None:
         chosen = self._chosen()
         if chosen and confirm(self, "Remove", f"{chosen.node} will not get these results.", "&Remove"):
-            self._desk.outbox.remove(chosen)
+            self._sender.outbox.remove(chosen)
             self._refresh()

@@ -4,9 +4,8 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QImage, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
-from msvcl_app.site.dialogs.base import show_rows
 from msvcl_app.site.folders import pictures_folder
-from msvcl_app.window.parts import column, label, row, table
+from msvcl_app.window.parts import column, label, row, show_rows, table
 from msvcl_app.window.theme import colour, px
 from msvcl_core.comparison import LONE_COLUMNS, Comparison, LoneFind
 

@@ -1,19 +1,19 @@
 """The Training window: what there is to learn from, the run, and how its model compares."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QFileDialog, QPlainTextEdit, QProgressBar, QTabWidget, QWidget
 
 from msvcl_app.site import library
-from msvcl_app.site.census import COLUMNS, Census, take_census
+from msvcl_app.site.case_counts import COLUMNS, CaseCounts, count_cases
 from msvcl_app.site.data_set import Exported, site_labels
-from msvcl_app.site.dialogs.base import SiteDialog, show_rows
-from msvcl_app.site.dialogs.comparison import ComparisonPage
-from msvcl_app.site.dialogs.curve import LossCurve
-from msvcl_app.site.dialogs.models import ModelsDialog
 from msvcl_app.site.runs import Phase, SiteRun, latest_run, new_run
-from msvcl_app.window.main import MainWindow
-from msvcl_app.window.parts import STRETCH, Item, column, confirm, label, row, show_text, table
+from msvcl_app.station.background import Mailbox
+from msvcl_app.window.dialogs.site.comparison import ComparisonPage
+from msvcl_app.window.dialogs.site.curve import LossCurve
+from msvcl_app.window.dialogs.working import WorkingDialog
+from msvcl_app.window.parts import STRETCH, Item, column, confirm, label, row, show_rows, show_text, table
 from msvcl_app.window.theme import px
 from msvcl_core.home import active_model
 
@@ -21,10 +21,12 @@ BUDGETS = {"15 minutes": 15, "1 hour": 60, "4 hours": 240, "12 hours": 720, "2 d
 CASES, RUN, COMPARISON = range(3)
 
 
-class TrainingDialog(SiteDialog):
-    def __init__(self, window: MainWindow) -> None:
-        super().__init__(window, "Training")
-        self._window = window
+class TrainingDialog(WorkingDialog):
+    def __init__(
+        self, parent: QWidget, mailbox: Mailbox, device: str | None, show_model: Callable[[Path], object]
+    ) -> None:
+        super().__init__(parent, "Training", mailbox)
+        self._device, self._show_model = device, show_model
         self._unlabelled: list[Path] = []
         self.comparison, self.pages = ComparisonPage(), QTabWidget()
         for page, title in (
@@ -41,14 +43,14 @@ class TrainingDialog(SiteDialog):
         self.fill(self.pages, self.note, self.problem, row(*buttons, STRETCH))
         self.resize(px(820), px(700))
         self.attempt(
-            lambda: self.in_background("Counting…", lambda: take_census(site_labels()), self._counted)
+            lambda: self.in_background("Counting…", lambda: count_cases(site_labels()), self._counted)
         )
         if (run := latest_run()) and not run.phase.has_model:
             self.pages.setCurrentIndex(RUN)
         self.keep_refreshing()
 
     def _cases(self) -> QWidget:
-        self.census = table(dict.fromkeys(COLUMNS, 90) | {COLUMNS[0]: 200})
+        self.case_counts = table(dict.fromkeys(COLUMNS, 90) | {COLUMNS[0]: 200})
         self.advice = label(wrap=True)
         self._folders = label("None", "quiet", wrap=True)
         self.budget = QComboBox()
@@ -57,7 +59,7 @@ class TrainingDialog(SiteDialog):
         self._starting = self.action("Start training", self._start, "primary")
         adding, clearing = self.action("Add…", self._add_folder), self.action("Clear", self._clear_folders)
         return _page(
-            self.census,
+            self.case_counts,
             self.advice,
             row(label("Unlabelled folders", "title"), STRETCH, adding, clearing),
             self._folders,
@@ -113,9 +115,9 @@ class TrainingDialog(SiteDialog):
             self.log.setPlainText(said)
             self.log.verticalScrollBar().setValue(self.log.verticalScrollBar().maximum())
 
-    def _counted(self, census: Census) -> None:
-        show_rows(self.census, census.rows)
-        self.advice.setText(census.advice)
+    def _counted(self, case_counts: CaseCounts) -> None:
+        show_rows(self.case_counts, case_counts.rows)
+        self.advice.setText(case_counts.advice)
 
     def _add_folder(self) -> None:
         if name := QFileDialog.getExistingDirectory(self, "Unlabelled images"):
@@ -135,9 +137,8 @@ class TrainingDialog(SiteDialog):
         ):
             return
         order = active_model(), BUDGETS[self.budget.currentText()], [*self._unlabelled]
-        device = self.station.analysis.device
         self.in_background(
-            "Exporting images…", lambda: new_run(*order, device, self.count_images), self._started
+            "Exporting images…", lambda: new_run(*order, self._device, self.count_images), self._started
         )
 
     def _started(self, exported: Exported) -> None:
@@ -154,7 +155,7 @@ class TrainingDialog(SiteDialog):
         self.pages.setCurrentIndex(RUN)
 
     def _add_model(self) -> None:
-        ModelsDialog(self._window, library.add(self._run.model)).show()
+        self._show_model(library.add(self._run.model))
 
 
 def _page(*items: Item) -> QWidget:

@@ -4,13 +4,13 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QTextCursor, QTextDocument
-from PySide6.QtWidgets import QFileDialog, QTextBrowser
+from PySide6.QtWidgets import QFileDialog, QTextBrowser, QWidget
 
 from msvcl_app.site import library
-from msvcl_app.site.dialogs.base import SiteDialog, show_rows
 from msvcl_app.site.runs import all_runs
-from msvcl_app.window.main import MainWindow
-from msvcl_app.window.parts import STRETCH, confirm, row, show_text, table
+from msvcl_app.station.workstation import Workstation
+from msvcl_app.window.dialogs.working import WorkingDialog
+from msvcl_app.window.parts import STRETCH, confirm, row, show_rows, show_text, table
 from msvcl_app.window.theme import px
 from msvcl_app.worker.client import Worker
 from msvcl_app.worker.requests import Request
@@ -22,9 +22,10 @@ _FILES = f"MSVCL models (*{library.SUFFIX})"
 _KEPT = "Readings that have begun keep the results that they were made with."
 
 
-class ModelsDialog(SiteDialog):
-    def __init__(self, window: MainWindow, chosen: Path | None = None) -> None:
-        super().__init__(window, "Models")
+class ModelsDialog(WorkingDialog):
+    def __init__(self, parent: QWidget, station: Workstation, chosen: Path | None = None) -> None:
+        super().__init__(parent, "Models", station.mailbox)
+        self._station = station
         self._folders: list[Path] = []
         self.table = table({"Model": 130, "Version": 120, "Trained": 110, "Vendors": 300, "State": 90})
         self.table.setFixedHeight(px(150))
@@ -45,7 +46,7 @@ class ModelsDialog(SiteDialog):
     def refresh(self) -> None:
         if not self._folders:
             return
-        in_use = self._chosen == active_model() == self.station.analysis.folder
+        in_use = self._chosen == active_model() == self._station.model.folder
         self._activating.setEnabled(not (self.working or in_use))
         self._rolling_back.setEnabled(not self.working and library.previous() is not None)
         card, features = self._chosen / CARD_FILE, QTextDocument.MarkdownFeature
@@ -64,7 +65,7 @@ class ModelsDialog(SiteDialog):
         self.table.setCurrentIndex(self.table.model().index(place, 0))
 
     def _activate(self) -> None:
-        folder, device = self._chosen, self.station.analysis.device
+        folder, device = self._chosen, self._station.model.device
         text = f"New exams will be analysed by {_title(folder)}. {_KEPT}\n\n{_evidence(folder)}"
         if confirm(self, "Activate", text, "&Activate"):
             self.in_background(
@@ -83,7 +84,7 @@ class ModelsDialog(SiteDialog):
             self._switched(library.roll_back())
 
     def _switched(self, folder: Path, worker: Worker | None = None) -> None:
-        self.station.use_model(folder, worker)
+        self._station.use_model(folder, worker)
         self._list(folder)
         show_text(self.note, f"{_title(folder)} is active. A running msvcl serve takes it up when restarted.")
 
@@ -99,12 +100,13 @@ class ModelsDialog(SiteDialog):
 
 
 def _cells(folder: Path, active: bool) -> list[str]:
+    state = "Active" if active else ""
     try:
         model = read_manifest(folder)
     except UserError:
-        return ["Unreadable", "", "", "", "Active" * active]
+        return ["Unreadable", "", "", "", state]
     trained = str(model.history[0].get("date", "")) if model.history else ""
-    return [model.name, model.version, trained, ", ".join(model.trained_on), "Active" * active]
+    return [model.name, model.version, trained, ", ".join(model.trained_on), state]
 
 
 def _title(folder: Path) -> str:

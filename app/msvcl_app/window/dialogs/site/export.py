@@ -2,24 +2,24 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QWidget
 
 from msvcl_app.reading.wording import counted
 from msvcl_app.site.data_set import export, site_labels
-from msvcl_app.site.dialogs.base import SiteDialog
 from msvcl_app.site.finished import finished_readings
 from msvcl_app.site.outcomes import import_outcomes
-from msvcl_app.window.main import MainWindow
+from msvcl_app.station.background import Mailbox
+from msvcl_app.window.dialogs.working import WorkingDialog
 from msvcl_app.window.parts import STRETCH, column, label, row, show_text
 from msvcl_app.window.theme import px
 from msvcl_core.errors import UserError
 
 
-class FileJobDialog(SiteDialog):
+class FileChoiceDialog(WorkingDialog):
     """Explains one job, and does it with a file or folder that the person chooses."""
 
-    def __init__(self, window: MainWindow, title: str, text: str, choose: str) -> None:
-        super().__init__(window, title)
+    def __init__(self, parent: QWidget, mailbox: Mailbox, title: str, text: str, choose: str) -> None:
+        super().__init__(parent, title, mailbox)
         self._choosing = self.action(choose, self.choose)
         self.fill(
             label(text, wrap=True), row(self._choosing, STRETCH), self.note, self.problem, column(STRETCH)
@@ -33,14 +33,14 @@ class FileJobDialog(SiteDialog):
         self._choosing.setEnabled(not self.working)
 
 
-class ExportDialog(FileJobDialog):
-    def __init__(self, window: MainWindow) -> None:
+class ExportDialog(FileChoiceDialog):
+    def __init__(self, parent: QWidget, mailbox: Mailbox) -> None:
         text = (
             "Every signed reading becomes part of a data set, under pseudonyms. Headers stay here, and all "
             "that lies outside the breast is blanked. An image with text on the breast is left out. "
             "Handwriting and very faint text are not recognised, so look through scanned films."
         )
-        super().__init__(window, "Export readings", text, "Choose an empty folder…")
+        super().__init__(parent, mailbox, "Export readings", text, "Choose an empty folder…")
 
     def choose(self) -> None:
         if name := QFileDialog.getExistingDirectory(self, "Export readings to"):
@@ -54,13 +54,13 @@ class ExportDialog(FileJobDialog):
             )
 
 
-class ImportOutcomesDialog(FileJobDialog):
-    def __init__(self, window: MainWindow) -> None:
+class ImportOutcomesDialog(FileChoiceDialog):
+    def __init__(self, parent: QWidget, mailbox: Mailbox) -> None:
         text = (
             "A CSV table with the columns accession, outcome (benign or malignant), and finding (its number "
             "in the report). For the follow-up of a whole breast, give side in place of finding."
         )
-        super().__init__(window, "Import outcomes", text, "Choose a table…")
+        super().__init__(parent, mailbox, "Import outcomes", text, "Choose a table…")
 
     def choose(self) -> None:
         name, _ = QFileDialog.getOpenFileName(self, "Import outcomes", filter="Tables (*.csv *.tsv *.txt)")

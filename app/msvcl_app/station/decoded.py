@@ -7,14 +7,15 @@ from pathlib import Path
 
 from msvcl_app.display.picture import Picture, load_picture
 from msvcl_app.errorlog import unexpected
-from msvcl_app.station.events import Events, Mailbox
+from msvcl_app.station.background import Mailbox
+from msvcl_app.station.events import Events
 from msvcl_core.errors import UserError
 from msvcl_core.exam.image import ImageInfo
 
 Key = tuple[ImageInfo, int]  # an image and one of its frames
 
 
-class Gallery:
+class DecodedPictures:
     def __init__(self, events: Events, mailbox: Mailbox) -> None:
         self._events, self._mailbox = events, mailbox
         self._threads = ThreadPoolExecutor(min(4, max(2, os.cpu_count() or 2)), "decode")
@@ -28,11 +29,13 @@ class Gallery:
         self._ready = {key: ready for key, ready in self._ready.items() if key in wanted}
         images = {image for image, _ in wanted}
         self._latest = {path: picture for path, picture in self._latest.items() if picture.info in images}
-        self._pending = {key: job for key, job in self._pending.items() if not job.cancel() and key in wanted}
+        self._pending = {
+            key: future for key, future in self._pending.items() if not future.cancel() and key in wanted
+        }
         for key in wanted:
             if key not in self._ready and key not in self._pending:
-                self._pending[key] = job = self._threads.submit(_load, *key)
-                job.add_done_callback(partial(self._finished, key))
+                self._pending[key] = future = self._threads.submit(_load, *key)
+                future.add_done_callback(partial(self._finished, key))
 
     def picture(self, image: ImageInfo, frame: int = 0) -> Picture | None:
         """While a slice of a tomosynthesis is decoded, the last one stays. It knows its own number."""
@@ -53,12 +56,12 @@ class Gallery:
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
-    def _finished(self, key: Key, job: Future[Picture | str]) -> None:
-        if not job.cancelled():
-            self._mailbox.post(lambda: self._keep(key, job))
+    def _finished(self, key: Key, future: Future[Picture | str]) -> None:
+        if not future.cancelled():
+            self._mailbox.post(lambda: self._keep(key, future))
 
-    def _keep(self, key: Key, job: Future[Picture | str]) -> None:
-        if self._pending.get(key) is job:
+    def _keep(self, key: Key, future: Future[Picture | str]) -> None:
+        if self._pending.get(key) is future:
             self._ready[key] = self._pending.pop(key).result()
             self._events.loaded.emit()
 

@@ -1,11 +1,11 @@
 """The acceptance test of the active model on one scanner."""
 
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from msvcl_app.site.acceptance import AcceptanceTest, scanners
-from msvcl_app.site.dialogs.base import SiteDialog
-from msvcl_app.site.dialogs.comparison import ComparisonPage
-from msvcl_app.window.main import MainWindow
+from msvcl_app.station.background import Mailbox
+from msvcl_app.window.dialogs.site.comparison import ComparisonPage
+from msvcl_app.window.dialogs.working import WorkingDialog
 from msvcl_app.window.parts import STRETCH, column, label, row, show_text
 from msvcl_app.window.theme import px
 from msvcl_core.home import active_model
@@ -16,9 +16,10 @@ _HELP = (
 )
 
 
-class AcceptanceDialog(SiteDialog):
-    def __init__(self, window: MainWindow) -> None:
-        super().__init__(window, "Acceptance test")
+class AcceptanceDialog(WorkingDialog):
+    def __init__(self, parent: QWidget, mailbox: Mailbox, device: str | None) -> None:
+        super().__init__(parent, "Acceptance test", mailbox)
+        self._device = device
         self._test: AcceptanceTest | None = None
         self.scanner, self.state, self.comparison = QComboBox(), label(wrap=True), ComparisonPage()
         self.scanner.setMinimumWidth(px(260))
@@ -34,19 +35,19 @@ class AcceptanceDialog(SiteDialog):
         self.keep_refreshing()
 
     def refresh(self) -> None:
-        job = self._test.job if self._test else None
-        running = bool(job and job.running)
-        self._starting.setEnabled(job is not None and not (running or self.working))
+        process = self._test.process if self._test else None
+        running = bool(process and process.running)
+        self._starting.setEnabled(process is not None and not (running or self.working))
         self.scanner.setEnabled(not self.working)
         self._stopping.setVisible(running)
-        if job is None:
+        if process is None:
             state = "" if self.working else "No reading is signed yet."
-        elif job.failed:
-            state = "\n".join(["The test ended early.", *job.said[-3:]])
+        elif process.failed:
+            state = "\n".join(["The test ended early.", *process.said[-3:]])
         else:
             state = "Testing. You can close this window meanwhile." if running else ""
         show_text(self.state, state)
-        result = job.result if job else None
+        result = process.result if process else None
         self.comparison.setVisible(result is not None)
         if result:
             self.comparison.show_comparison(result)
@@ -56,11 +57,11 @@ class AcceptanceDialog(SiteDialog):
 
     def _stop(self) -> None:
         if self._test:
-            self._test.job.stop()
+            self._test.process.stop()
 
     def _start(self) -> None:
         if test := self._test:
-            model, device = active_model(), self.station.analysis.device
+            model, device = active_model(), self._device
             self.in_background(
                 "Exporting images…",
                 lambda: test.start(model, device, self.count_images),

@@ -10,7 +10,7 @@ Points = NDArray[np.float64]  # (n, 2), x then y
 WIDTH_MM, HEIGHT_MM = 160.0, 230.0
 
 
-class Canvas:
+class Sketch:
     def __init__(self, spacing_mm: float, random: np.random.Generator) -> None:
         self.spacing_mm, self.random = spacing_mm, random
         self.shape = (round(HEIGHT_MM / spacing_mm), round(WIDTH_MM / spacing_mm))
