@@ -92,7 +92,7 @@ class ReportPanel(TypingArea):
         settings.events.hide_identity.connect(self.refresh)
         for changed in (events.opened, events.findings, events.conclusion, events.style):
             changed.connect(self.refresh)
-        events.opened.connect(self.findings.document().clearUndoRedoStacks)
+        events.opened.connect(lambda: self.findings.document().clearUndoRedoStacks())
 
     def refresh(self) -> None:
         if (session := self._commands.station.session) is None:
