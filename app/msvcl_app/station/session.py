@@ -131,7 +131,6 @@ class Session:
             others if threshold == model.threshold else others | {model.version: threshold}
         )
         self.refresh()
-        self.settings.keep()
 
     def toggle_faint(self) -> None:
         if not self.revealed:

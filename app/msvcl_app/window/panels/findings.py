@@ -8,7 +8,7 @@ from msvcl_app.reading.wording import MASSES_ONLY, counted
 from msvcl_app.station import verdict
 from msvcl_app.window.commands import Commands
 from msvcl_app.window.panels.card import Card
-from msvcl_app.window.parts import STRETCH, column, empty, label, row, show_text, slider
+from msvcl_app.window.parts import STRETCH, button, column, empty, label, row, show_text, slider
 from msvcl_app.window.theme import outcome_icon, px
 from msvcl_core.analysis.manifest import OperatingPoint
 from msvcl_core.errors import UserError
