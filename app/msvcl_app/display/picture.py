@@ -12,7 +12,7 @@ from msvcl_core.dicom.display import Codes
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.image import PLAUSIBLE_EXTENT_MM, ImageInfo, Orientation, Side, Spacing
 from msvcl_core.imaging.breast import MASK_MM, find_breast
-from msvcl_core.imaging.transform import StoredToModel
+from msvcl_core.imaging.transform import StoredToModel, turned
 from msvcl_core.pixels import Pixels, read_pixels
 
 SMALLEST_LEVEL_PX = 300
@@ -81,11 +81,3 @@ def extent_mm(info: ImageInfo) -> tuple[float, float]:
     spacing = drawn_spacing(info)
     width, height = info.columns * spacing.col_mm, info.rows * spacing.row_mm
     return (height, width) if info.orientation and info.orientation.transpose else (width, height)
-
-
-def turned(values: cv2.typing.MatLike, turn: Orientation) -> NDArray[Any]:
-    if turn.transpose:
-        values = cv2.transpose(values)
-    if turn.flip_x or turn.flip_y:
-        values = cv2.flip(values, -1 if turn.flip_x and turn.flip_y else int(turn.flip_x))
-    return values

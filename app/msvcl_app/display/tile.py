@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from msvcl_app.display.picture import Picture, turned
+from msvcl_app.display.picture import Picture
 from msvcl_app.display.placement import Placement
 from msvcl_core.exam.findings import Restyled
 from msvcl_core.exam.geometry import Box, Point
+from msvcl_core.imaging.transform import turned
 
 
 @dataclass(eq=False)

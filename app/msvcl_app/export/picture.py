@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.image import ImageInfo, Orientation, Side, Spacing
 from msvcl_core.imaging.breast import chest_wall_is_left
-from msvcl_core.imaging.transform import StoredToModel
+from msvcl_core.imaging.transform import StoredToModel, turned
 from msvcl_core.pixels import Window, read_pixels
 from msvcl_resources import FOLDER
 
@@ -43,8 +43,7 @@ class Thumbnail:
         turn = image.orientation or Orientation()
         if image.orientation is None and image.side and min(width, height) >= 64:
             turn = Orientation(flip_x=chest_wall_is_left(grey[::4, ::4]) != (image.side is Side.LEFT))
-        grey = (grey.T if turn.transpose else grey)[:: -1 if turn.flip_y else 1, :: -1 if turn.flip_x else 1]
-        picture = Image.fromarray(np.rint(grey * 255).astype(np.uint8))
+        picture = Image.fromarray(np.rint(turned(grey, turn) * 255).astype(np.uint8))
         return cls(image, picture, turn, pixels.windows[0], pixels.inverse)
 
     def marked(self, markings: Iterable[Marking]) -> Image.Image:

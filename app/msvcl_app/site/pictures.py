@@ -14,6 +14,7 @@ from msvcl_core.exam.image import ImageInfo, Orientation, Spacing
 from msvcl_core.files import open_input
 from msvcl_core.imaging.breast import MASK_MM, THIN_MM, Breast, Mask, Picture, find_breast, why_not_a_breast
 from msvcl_core.imaging.prepare import SKIN_MARGIN_MM
+from msvcl_core.imaging.transform import StoredToModel, turned
 from msvcl_core.pixels import read_pixels
 
 BURNED_IN_ANNOTATION = 0x00280301
@@ -27,9 +28,7 @@ def write_picture(image: ImageInfo, file: Path) -> None:
     if _declares_burned_in_text(image):
         raise UnsuitableImage("Its header says that its pixels identify the patient.")
     pixels, turn, spacing = read_pixels(image), image.orientation or Orientation(), upright_spacing(image)
-    greys = pixels.mapped(np.round(pixels.lut() * WHITE).astype(np.uint16))
-    greys = (greys.T if turn.transpose else greys)[:: -1 if turn.flip_y else 1, :: -1 if turn.flip_x else 1]
-    greys = np.ascontiguousarray(greys)
+    greys = turned(pixels.mapped(np.round(pixels.lut() * WHITE).astype(np.uint16)), turn)
     rows, columns = greys.shape
     size = round(columns * spacing.col_mm / MASK_MM), round(rows * spacing.row_mm / MASK_MM)
     small = cv2.resize(greys, size, interpolation=cv2.INTER_AREA).astype(np.float32) / WHITE
@@ -52,13 +51,9 @@ def upright_spacing(image: ImageInfo) -> Spacing:
 
 
 def upright_box(image: ImageInfo, box: Box) -> Box:
-    turn, width, height = image.orientation or Orientation(), image.columns, image.rows
-    x0, y0, x1, y1 = box
-    if turn.transpose:
-        x0, y0, x1, y1, width, height = y0, x0, y1, x1, height, width
-    x0, x1 = (width - x1, width - x0) if turn.flip_x else (x0, x1)
-    y0, y1 = (height - y1, height - y0) if turn.flip_y else (y0, y1)
-    return Box(x0, y0, x1, y1)
+    turn = image.orientation or Orientation()
+    in_pixels = StoredToModel.of(image.columns, image.rows, Spacing(1, 1), turn, (0, 0))
+    return Box(*in_pixels.boxes_to_model(box)[0].tolist())
 
 
 def _kept(picture: Picture, breast: Breast) -> Mask:

@@ -13,6 +13,8 @@ CLEAN_AIR_MARGIN = 0.005  # the same where air is one flat grey: digital fat can
 THIN_MM = 17  # labels and frames are thinner than this, and a breast is thicker
 FRAME_MM = 20  # how far from the picture's edge a frame can reach
 MIN_AREA_MM2 = 1200
+NOISE_GRAIN = 0.85  # the finest detail's share of all spread: 0.94 in noise, and under 0.4 in most breasts
+EVEN_SPREAD = 0.002  # of the tissue's brightness: half a grey level in 256
 
 Mask = NDArray[np.bool_]
 Picture = NDArray[np.floating]
@@ -91,24 +93,43 @@ def chest_wall_is_left(picture: Picture) -> bool:
 def why_not_a_breast(picture: Picture, breast: Breast) -> str | None:
     if breast.tissue.sum() < MIN_AREA_MM2:
         return "it is blank, or shows nothing as large as a breast"
-    within_skin = cv2.erode(breast.tissue.astype(np.uint8), _disc(7)) > 0
-    greys, grain = picture[within_skin], (picture - cv2.blur(picture, (3, 3)))[within_skin]
-    if grain.std() > 0.7 * greys.std() or greys.std() < 0.02 * (greys.mean() - breast.air):
+    if not _has_texture(picture, breast):
         return "it holds noise or an even grey, not tissue"
     if not breast.has_outline:
         return "it has no chest wall at one side and skin line at the other"
     return None
 
 
+def _has_texture(picture: Picture, breast: Breast) -> bool:
+    """Processing can leave a fatty breast very flat, so this asks only for some structure beyond noise."""
+    within_skin = cv2.erode(breast.tissue.astype(np.uint8), _disc(7)) > 0
+    greys = picture[within_skin]
+    if not greys.size or greys.std() < EVEN_SPREAD * (greys.mean() - breast.air):
+        return False
+    # In a flat breast, a few specks of calcium or a clip would outweigh the rest, and pass for noise.
+    calm = np.clip(picture, *np.percentile(greys, [0.5, 99.5]))
+    grain = (calm - cv2.blur(calm, (3, 3)))[within_skin]
+    return bool(grain.std() < NOISE_GRAIN * calm[within_skin].std())
+
+
 def _inside_frame(picture: Picture) -> Mask:
     """False on the white bands that a scanner or an export leaves along the edges."""
-    white = picture >= 0.8 * np.percentile(picture, 99.8)
+    white = picture >= _frame_grey(picture)
     inside = np.ones(picture.shape, bool)
     for is_white, keep in ((white, inside), (white.T, inside.T)):
         bands = np.flatnonzero(is_white.mean(1) > 0.9)
         reach = min(FRAME_MM, len(keep) // 4)
         keep[bands[(bands < reach) | (bands >= len(keep) - reach)]] = False
     return inside
+
+
+def _frame_grey(picture: Picture) -> float:
+    """A flat breast is nearly white all over, and its chest wall must not pass for a frame."""
+    top = float(np.percentile(picture, 99.8))
+    middle = picture[FRAME_MM:-FRAME_MM, FRAME_MM:-FRAME_MM]
+    lit = middle[middle > top / 2]
+    is_flat = lit.size and np.percentile(lit, 10) >= 0.8 * top
+    return (float(np.median(lit)) + top) / 2 if is_flat else 0.8 * top
 
 
 def _without_padding(picture: Picture, inside: Mask) -> Mask:

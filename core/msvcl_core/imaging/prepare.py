@@ -1,15 +1,16 @@
 """From a file to the model's input. The viewer, `analyze` and training all come through here."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from msvcl_core.errors import UnsuitableImage
-from msvcl_core.exam.image import ImageInfo, Orientation, Spacing
+from msvcl_core.exam.image import ImageInfo, Orientation, Spacing, View
 from msvcl_core.imaging.breast import MASK_MM, Breast, find_breast, why_not_a_breast
-from msvcl_core.imaging.transform import StoredToModel
+from msvcl_core.imaging.transform import StoredToModel, turned
+from msvcl_core.imaging.upright import STATED_WEIGHT, uprightness
 from msvcl_core.pixels import read_pixels
 
 SKIN_MARGIN_MM = 3
@@ -33,16 +34,13 @@ def prepare(image: ImageInfo, pixel_mm: float) -> Prepared:
     if refusal := image.refusal:
         raise refusal
     assert image.spacing is not None
-    turn = replace(image.orientation or Orientation(), flip_x=False)
-    picture = _upright(image, image.spacing, turn, pixel_mm)
+    stored = _resampled(image, image.spacing, pixel_mm)
     step = round(MASK_MM / pixel_mm)
-    small = np.asarray(cv2.resize(picture, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA), "f")
-    breast = find_breast(small)
-    if reason := why_not_a_breast(small, breast):
-        raise UnsuitableImage(f"Not a mammogram of a whole breast: {reason}.")
-    if not breast.wall_is_left:
-        turn = replace(turn, flip_x=True)
-        picture, small, breast = picture[:, ::-1], small[:, ::-1], Breast(breast.tissue[:, ::-1], breast.air)
+    coarse = np.asarray(cv2.resize(stored, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA), "f")
+    turn = _turn_for_model(image, coarse)
+    # Found again once turned, so that the mask is the same however the picture was stored.
+    picture, small = turned(stored, turn), turned(coarse, turn)
+    breast = _whole_breast(small)
 
     margin = np.ones((2 * SKIN_MARGIN_MM + 1,) * 2, np.uint8)
     mask = cv2.dilate(breast.mask.astype(np.uint8), margin)
@@ -63,12 +61,30 @@ def prepare(image: ImageInfo, pixel_mm: float) -> Prepared:
     return Prepared(crop, pixel_mm, transform, grey_range)
 
 
-def _upright(image: ImageInfo, spacing: Spacing, turn: Orientation, pixel_mm: float) -> Greys:
+def _turn_for_model(image: ImageInfo, coarse: Greys) -> Orientation:
+    """Chest wall left and muscle up. The header has no say on a CC, so it reads the same without one."""
+    stated = image.orientation or Orientation()
+    picture = turned(coarse, stated)
+    breast = _whole_breast(picture)
+    odds = uprightness(picture, breast)
+    if image.orientation and image.view is not View.CC:
+        odds += STATED_WEIGHT
+    mirrored, upside_down = not breast.wall_is_left, odds < 0
+    return Orientation(stated.transpose, stated.flip_x != mirrored, stated.flip_y != upside_down)
+
+
+def _whole_breast(picture: Greys) -> Breast:
+    breast = find_breast(picture)
+    if reason := why_not_a_breast(picture, breast):
+        raise UnsuitableImage(f"Not a mammogram of a whole breast: {reason}.")
+    return breast
+
+
+def _resampled(image: ImageInfo, spacing: Spacing, pixel_mm: float) -> Greys:
     step = round(MASK_MM / pixel_mm)
     width = max(round(image.columns * spacing.col_mm / MASK_MM), 1) * step
     height = max(round(image.rows * spacing.row_mm / MASK_MM), 1) * step
     picture = read_pixels(image).shrunk(min(width, image.columns), min(height, image.rows))
     if picture.shape != (height, width):
         picture = np.asarray(cv2.resize(picture, (width, height), interpolation=cv2.INTER_CUBIC), np.float32)
-    picture = picture.T if turn.transpose else picture
-    return picture[::-1] if turn.flip_y else picture
+    return picture

@@ -1,6 +1,7 @@
 """The one mapping between stored pixels and model space."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -58,6 +59,15 @@ class StoredToModel:
         lookup[:2, 2] += lookup[:2, :2].sum(1) / 2 - 0.5
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return np.asarray(cv2.warpAffine(picture, lookup[:2], size, flags=flags), np.float32)
+
+
+def turned(values: cv2.typing.MatLike, turn: Orientation) -> NDArray[Any]:
+    """Stored pixels as they hang."""
+    if turn.transpose:
+        values = cv2.transpose(values)
+    if turn.flip_x or turn.flip_y:
+        values = cv2.flip(values, -1 if turn.flip_x and turn.flip_y else int(turn.flip_x))
+    return values
 
 
 def _map_points(matrix: Floats, points: ArrayLike) -> Floats:

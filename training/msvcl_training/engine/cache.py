@@ -21,7 +21,7 @@ from msvcl_training.engine.atomic import replacing
 from msvcl_training.engine.progress import say, tracked
 from msvcl_training.samples import Sample, Split
 
-FORMAT = 1  # raise it when `prepare` changes
+FORMAT = 2  # raise it when `prepare` changes
 GPU_SHARE = 0.15  # a bank stays on disk if it would take more of the GPU's free memory than this
 
 
@@ -88,7 +88,7 @@ class PictureCache:
     def _file(self, image: ImageInfo) -> Path:
         status = (image.zipped[0] if image.zipped else image.path).stat()
         source = (image.path.resolve(), status.st_size, status.st_mtime_ns, image.spacing, image.orientation)
-        return self.folder / "images" / f"{digest([*source, self.pixel_mm, FORMAT])}.npz"
+        return self.folder / "images" / f"{digest([*source, image.view, self.pixel_mm, FORMAT])}.npz"
 
     def _decode(self, sample: Sample) -> StoredToModel | UserError:
         file = self._file(sample.image)
