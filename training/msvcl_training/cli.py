@@ -54,9 +54,13 @@ def training_command(name: str) -> Callable[..., None]:
                 metavar="DATA", hidden=name != "run", help="More data for the report, and only for it."
             ),
         ] = None,
+        calibrate_on: Annotated[
+            list[Path] | None,
+            typer.Option(metavar="DATA", help="More data, whose val split only sets scores and thresholds."),
+        ] = None,
         device: Device = None,
     ) -> None:
-        from msvcl_training.data.loading import read_data, report_only
+        from msvcl_training.data.loading import calibration_only, read_data, report_only
         from msvcl_training.preset import load_preset
 
         given = {"minutes": minutes, "seed": seed}
@@ -67,6 +71,7 @@ def training_command(name: str) -> Callable[..., None]:
         recipe = load_preset(preset, settings)
         found = read_data(data).checked()
         for_report = [*found.samples, *found.refused, *report_only(report_on or (), found.samples)]
+        for_run = [*found.samples, *calibration_only(calibrate_on or (), found.samples)]
 
         from msvcl_training import pipeline
         from msvcl_training.engine import processes
@@ -74,11 +79,15 @@ def training_command(name: str) -> Callable[..., None]:
 
         # For the model card. Folders' names can hold a patient's, so paths stay out.
         words = ["msvcl-train", name, "DATA", "--out", "DIR", "--preset", Path(preset).name]
+        if parent:
+            words += ["--from", "MODEL"]
+        if calibrate_on:
+            words += ["--calibrate-on", "DATA"]
         line = shlex.join([*words, *(word for setting in settings for word in ("--set", setting))])
         with (
             processes.joined(device) as chosen,
             open_run(
-                found.samples, out, recipe, pipeline.STAGES_OF[name], parent_for(recipe, parent), chosen
+                for_run, out, recipe, pipeline.STAGES_OF[name], parent_for(recipe, parent), chosen
             ) as run,
         ):
             if name == "run":

@@ -9,6 +9,7 @@ from msvcl_core.analysis.manifest import read_manifest
 from msvcl_core.analysis.weights import load_networks
 from msvcl_core.errors import UserError
 from msvcl_core.home import active_model
+from msvcl_training.augment.source import PatchSource
 from msvcl_training.engine import processes
 from msvcl_training.engine.progress import say
 from msvcl_training.engine.run import Run
@@ -49,7 +50,8 @@ def pretrain_only(run: Run) -> None:
 def finetune_only(run: Run, command: str) -> None:
     """Uses whatever styles and pretraining the run's folder holds."""
     styles = known_styles(run)
-    finetuning = Finetuning(run, patch_source(run, styles))
+    restyles = any(getattr(run.preset, stage).augment.restyle for stage in STAGES)
+    finetuning = Finetuning(run, patch_source(run, styles) if restyles else PatchSource(run.cache))
     weights = finetuning.all_weights()
     run.folder.announce("calibration")
     model = processes.by_leader(lambda: assemble(run, weights, styles, finetuning.kept, command))

@@ -23,6 +23,7 @@ class Augmentation(Record):
     jitter: float = 0  # of brightness and contrast
     tone: float = Field(default=0, ge=0, le=1)  # the share of patches that get vendor-like processing
     restyle: float = Field(default=0, ge=0, le=1)  # the share that get a style from the blended pool
+    detail: float = Field(default=0, ge=0, le=1)  # the share whose detail gets another vendor's strength
 
 
 class Schedule(Record):
@@ -31,6 +32,8 @@ class Schedule(Record):
     optimiser: Literal["adamw", "sgd", "lars"] = "adamw"
     rate: PositiveFloat
     backbone_rate: float = 1  # as a share of `rate`
+    layer_decay: float = Field(default=1, gt=0, le=1)  # a transformer block's rate, as a share of the next's
+    frozen: int = Field(default=0, ge=0)  # how many of the backbone's first stages or blocks do not learn
     momentum: float = 0.9
     weight_decay: float = 0
     average: float = Field(
@@ -79,6 +82,13 @@ class PretrainSchedule(Schedule):
 class DetectorSchedule(Schedule):
     crop_px: PositiveInt
     near_mass: float = Field(default=0.65, ge=0, le=1)  # the share of crops that hold a mass
+    implants: float = Field(default=0, ge=0)  # implanted masses count as this many boxes of each vendor
+
+
+class MassSchedule(Schedule):
+    implants: float = Field(default=0, ge=0)
+    anew: bool = False  # with a parent: take this preset's mass network, and not the parent's
+    int8: bool = False  # store its matrices in 8 bits
 
 
 class MatcherSchedule(Schedule):
@@ -91,6 +101,7 @@ class Preset(Record):
     seed: int = Field(default=0, ge=0)
     minutes: PositiveFloat | None = None
     false_per_image: PositiveFloat  # sets the threshold for shown marks, on `val`
+    keep: tuple[Literal["detector", "landmarks", "density"], ...] = ()  # networks that stay the parent's
     parent_patients: float = Field(default=0, ge=0)  # the parent's weights count as this many patients
     population: str = ""  # what the labelled cases are, for the model card
     credit: str = ""
@@ -99,7 +110,7 @@ class Preset(Record):
     pretrain: PretrainSchedule
     detector: DetectorSchedule
     landmarks: Schedule
-    masses: Schedule
+    masses: MassSchedule
     matcher: MatcherSchedule
     density: Schedule
     judge: Schedule  # the vendor classifier that tests the styles

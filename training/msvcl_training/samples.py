@@ -17,6 +17,14 @@ class Split(StrEnum):
     TEST = "test"
 
 
+class Verdict(StrEnum):
+    """On one place of an image whose masses have no boxes of their own."""
+
+    MASS = "mass"
+    NOT_A_MASS = "not_a_mass"
+    UNSURE = "unsure"
+
+
 @dataclass(frozen=True, kw_only=True)
 class LabelledMass:
     box: Box  # stored pixels
@@ -36,11 +44,23 @@ class Sample:
     masses: tuple[LabelledMass, ...] = ()
     density: DensityCategory | None = None
     landmarks: Path | None = None  # a PNG as large as the image: 1 on the muscle, 2 on the nipple
+    breast_malignant: bool | None = None
+    breast_birads: str = ""  # as a mass's, but of the whole breast
+    review: tuple[tuple[Verdict, LabelledMass], ...] = ()  # for training alone: no figure rests on it
+
+    def reviewed_as(self, verdict: Verdict) -> list[LabelledMass]:
+        return [place for its_verdict, place in self.review if its_verdict is verdict]
+
+    @property
+    def breast_key(self) -> object:
+        """The same for the views of one breast at one visit."""
+        image = self.image
+        return (image.patient, image.study, image.side) if image.side else image.path
 
     @property
     def labelled(self) -> bool:
         """Whether it has anything to score a model against."""
-        return self.annotated or self.density is not None
+        return self.annotated or self.density is not None or self.breast_malignant is not None
 
     @property
     def lesions(self) -> set[str]:

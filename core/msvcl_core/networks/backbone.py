@@ -6,6 +6,7 @@ import timm
 import torch
 from torch import Tensor, nn
 
+from msvcl_core.errors import UserError
 from msvcl_core.networks.settings import BackboneSettings
 
 
@@ -25,15 +26,32 @@ class Backbone(nn.Module):
             drop_path_rate=drop_path,
             **options,
         )
-        self.channels: list[int] = self.body.feature_info.channels()  # type: ignore[operator, union-attr]
+        maps: Any = self.body.feature_info
+        self.channels: list[int] = maps.channels()
+        if maps.reduction() != self.strides:
+            raise UserError(
+                f"The backbone {settings.name} has strides of {maps.reduction()} where {self.strides} are "
+                "needed, so boxes would land in the wrong place. Choose one that ends at a stride of 32."
+            )
+
+    def freeze(self, stages: int) -> None:
+        """Its stem and its first stages, where most of a backward pass's time goes."""
+        parts = list(self.body.children())
+        stem = sum(not name.startswith(("stages", "layer")) for name, _ in self.body.named_children())
+        for part in parts[: stem + stages] if stages else ():
+            part.requires_grad_(False)
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
-        centred = (pictures - 0.45) / 0.25  # about the range of the greys that ImageNet weights expect
-        maps: list[Tensor] = self.body(as_input(centred, self))
+        maps: list[Tensor] = self.body(as_input(centred(pictures), self))
         return maps
 
     def pooled(self, pictures: Tensor) -> Tensor:
         return self.forward(pictures)[-1].mean((2, 3))
+
+
+def centred(pictures: Tensor) -> Tensor:
+    """To about the range of the greys that ImageNet weights expect."""
+    return (pictures - 0.45) / 0.25
 
 
 def as_input(pictures: Tensor, network: nn.Module) -> Tensor:

@@ -12,6 +12,7 @@ from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.backbone import Backbone
 from msvcl_core.networks.patches import Indices, Pictures, Windows, upload
 from msvcl_core.networks.settings import MassSettings
+from msvcl_core.networks.transformer import Transformer
 
 # Side targets that steady the training. They are not shown.
 DESCRIPTORS = (
@@ -35,7 +36,11 @@ class MassNetwork(nn.Module):
     def __init__(self, settings: MassSettings, drop_path: float = 0.0) -> None:
         super().__init__()
         self.settings = settings
-        self.backbone = Backbone(settings.backbone, drop_path)
+        self.backbone: Backbone | Transformer = (
+            Transformer(settings.backbone, settings.size_px, drop_path)
+            if settings.backbone.blocks
+            else Backbone(settings.backbone, drop_path)
+        )
         self.feature_count = 2 * self.backbone.channels[-1]
         self.dropout = nn.Dropout(drop_path)
         self.output = nn.Linear(self.feature_count + 1, 2 + len(Birads) + len(DESCRIPTORS))

@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import field_validator, model_validator
+from pydantic import PositiveInt, field_validator, model_validator
 
 from msvcl_core.records import Record
 
@@ -11,6 +11,7 @@ class BackboneSettings(Record):
     name: str  # a timm model
     stride: Literal[8, 16, 32] = 32  # stages beyond this stride are left out
     depths: tuple[int, ...] | None = None  # fewer blocks per stage, where the family allows it
+    blocks: PositiveInt | None = None  # makes it a vision transformer with only its first blocks
 
     @field_validator("name")
     @classmethod
@@ -60,6 +61,9 @@ class Architecture(Record):
     def _fits_together(self) -> Self:
         if not 0 < self.pixel_mm <= 1 or abs(round(1 / self.pixel_mm) * self.pixel_mm - 1) > 1e-6:
             raise ValueError("a whole number of pixels must make a millimetre")
-        if len({network.backbone.name for network in (self.detector, self.masses, self.density)}) > 1:
-            raise ValueError("all networks start from one pretraining, so they need the same backbone name")
+        if self.detector.backbone.blocks or self.density.backbone.blocks:
+            raise ValueError("only the mass network can be a vision transformer")
+        backbones = (network.backbone for network in (self.detector, self.masses, self.density))
+        if len({backbone.name for backbone in backbones if not backbone.blocks}) > 1:
+            raise ValueError("convolutional backbones start from one pretraining, so they need the same name")
         return self

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msvcl_core.exam.findings import DensityCategory
 from msvcl_core.exam.image import NO_ID, ImageInfo, Side, Spacing, View
-from msvcl_core.tables.cells import one_of
+from msvcl_core.tables.cells import one_of, word
 from msvcl_core.tables.paths import FileFinder
 from msvcl_core.tables.sheet import Row, read_sheet
 
@@ -14,6 +14,7 @@ TABLE_SUFFIXES = (".csv", ".tsv")
 
 _SPACING = ("row_mm", "col_mm")
 _OPTIONAL = ("patient", "study", "side", "view", "domain", "density", "annotated", "split", "landmarks")
+_OF_THE_BREAST = ("breast_pathology", "breast_birads")
 
 _side = one_of({Side.LEFT: "l left lt", Side.RIGHT: "r right rt"}, "Write L or R, or leave it empty.")
 _view = one_of(
@@ -32,6 +33,14 @@ _density = one_of(
     "Write A, B, C or D, or leave it empty.",
 )
 _annotated = one_of({True: "yes y true t 1", False: "no n false f 0"}, "Write yes or no.")
+parse_birads = one_of(
+    {name: f"{word(name)} {word(f'birads {name}')}" for name in [*"0123456", "4A", "4B", "4C", "2-3"]},
+    "Write 0 to 6, 4A, 4B, 4C or 2-3, or leave it empty.",
+)
+parse_malignant = one_of(
+    {True: "malignant m cancer", False: "benign b benignwithoutcallback"},
+    "Write benign or malignant, or leave it empty.",
+)
 parse_split = one_of(
     {"train": "train training", "val": "val valid validation", "test": "test testing"},
     "Write train, val or test.",
@@ -55,6 +64,8 @@ class ImageRow:
     annotated: bool | None = None
     split: str | None = None  # "train", "val" or "test"
     landmarks: Path | None = None
+    breast_malignant: bool | None = None
+    breast_birads: str = ""
     problems: tuple[str, ...] = ()  # sentences about cells that could not be read
 
     def over(self, header: ImageInfo) -> ImageInfo:
@@ -75,7 +86,9 @@ class ImageRow:
 def read_image_table(path: Path) -> list[ImageRow]:
     """Raises UserError if the file is no such table. A bad cell only adds to its row's problems."""
     files, folder = FileFinder(path.parent), path.parent.resolve()
-    rows = read_sheet(path, required=["path"], optional=_OPTIONAL + _SPACING, numeric=_SPACING)
+    rows = read_sheet(
+        path, required=["path"], optional=_OPTIONAL + _OF_THE_BREAST + _SPACING, numeric=_SPACING
+    )
     return [_image_row(row, files, folder) for row in rows]
 
 
@@ -96,6 +109,8 @@ def _image_row(row: Row, files: FileFinder, folder: Path) -> ImageRow:
         annotated=row.value("annotated", _annotated),
         split=row.value("split", parse_split),
         landmarks=row.value("landmarks", files.find),
+        breast_malignant=row.value("breast_pathology", parse_malignant),
+        breast_birads=row.value("breast_birads", parse_birads) or "",
         problems=tuple(row.problems),
     )
 

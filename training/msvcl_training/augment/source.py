@@ -1,9 +1,9 @@
 """Where tasks get their patches: cut from the cache, restyled, and changed in tone."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -13,11 +13,15 @@ from torch import Tensor
 from msvcl_core.imaging.prepare import FLOOR
 from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.patches import Windows, upload
+from msvcl_training.augment.detail import VendorDetail
+from msvcl_training.augment.implants import Implanter
 from msvcl_training.augment.tone import jittered, reprocessed
 from msvcl_training.engine.cache import Breast, PictureCache
 from msvcl_training.preset import Augmentation
 from msvcl_training.styles.pool import style_pool
 from msvcl_training.styles.restyled import RestyledPictures
+
+T = TypeVar("T")
 
 FEW_IMAGES = 100  # a smaller vendor is weighted as if it had this many, lest its images be learnt by heart
 
@@ -32,10 +36,19 @@ class PatchSource:
     cache: PictureCache
     restyled: RestyledPictures | None = None
     blended: bool = True
+    _details: dict[float, VendorDetail] = field(default_factory=dict, repr=False)
 
     @property
     def device(self) -> torch.device:
         return self.cache.device
+
+    def detail(self, pixel_mm: float) -> VendorDetail:
+        if pixel_mm not in self._details:
+            self._details[pixel_mm] = VendorDetail(self.cache, pixel_mm)
+        return self._details[pixel_mm]
+
+    def implanter(self, breasts: Sequence[Breast], pixel_mm: float, weight: float) -> Implanter:
+        return Implanter(breasts, self.cache, self.detail(pixel_mm), weight)
 
     def cut(
         self,
@@ -44,19 +57,35 @@ class PatchSource:
         size_px: int,
         settings: Augmentation,
         random: np.random.Generator,
+        implant: Callable[[Tensor], Tensor] | None = None,
     ) -> Patches:
+        """`implant` comes before any change of look, so that what it adds gets that look too."""
         greys = self.cache.bank(pixel_mm).cut(windows, size_px)
+        if implant:
+            greys = implant(greys)
         chosen = random.random(len(greys)) < (settings.restyle if self.restyled else 0)
         if self.restyled and chosen.any():
             places = np.flatnonzero(chosen)
             blends = style_pool(len(self.restyled.names), self.blended).drawn(random, len(places))
             change = self.restyled.change(windows[places], size_px, blends)
             greys = greys.index_add(0, upload(places, self.device), change).clamp(min=FLOOR) * (greys > 0)
+        if settings.detail:
+            detail = self.detail(pixel_mm)
+            gains = detail.random_gains(windows.pictures, random)
+            gains[random.random(len(greys)) >= settings.detail] = 1
+            greys = detail.regained(greys, greys > 0.03, gains).clamp(min=FLOOR) * (greys > 0)
         if settings.tone:
             greys = reprocessed(greys, pixel_mm, settings.tone)
         if settings.jitter:
             greys = jittered(greys, settings.jitter)
         return Patches(greys, chosen)
+
+
+def by_vendor(things: Iterable[T], breast_of: Callable[[T], Breast]) -> dict[str, list[T]]:
+    groups: dict[str, list[T]] = {}
+    for thing in things:
+        groups.setdefault(breast_of(thing).image.vendor, []).append(thing)
+    return groups
 
 
 def vendor_balanced(breasts: Sequence[Breast], strength: float = 0.5) -> Floats:

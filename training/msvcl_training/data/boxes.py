@@ -34,7 +34,7 @@ def attach_boxes(files: Iterable[Path], entries: Entries, problems: Problems) ->
         for label in labels:
             # An annotation tool often keeps only the name, and that of a PNG made from the image.
             namesakes = by_stem[label.path.stem.casefold()] or by_stem[label.path.name.casefold()]
-            if entry := _image_of(label, namesakes if is_coco else [], entries, problems):
+            if entry := _image_of(label, namesakes if is_coco or label.verdict else [], entries, problems):
                 _attach(label, entry, problems)
 
 
@@ -86,6 +86,8 @@ def _attach(label: BoxLabel, entry: Entry, problems: Problems) -> None:
         fault = _fault_on_image(box, label, entry)
     if fault:
         problems.error(label.place, f"The box ({', '.join(f'{v:g}' for v in label.mass.box)}) {fault}")
+    elif label.verdict:
+        entry.review.append((label.verdict, replace(label.mass, box=box)))
     else:
         entry.masses.append((label.place, replace(label.mass, box=box)))
 
@@ -94,9 +96,9 @@ def _fault_on_image(box: Box, label: BoxLabel, entry: Entry) -> str | None:
     spacing = entry.image.spacing
     if min(box.width, box.height) < 1 or (spacing and spacing.longer_side_mm(box) < SMALLEST_MM):
         return "is too small for a mass. Give it in stored pixels, not in fractions of the image."
-    if len(entry.masses) == MOST_BOXES:
+    if len(entry.masses) + len(entry.review) == MOST_BOXES:
         return f"is past the limit of {MOST_BOXES} on one image. Check its path."
-    for place, other in entry.masses:
+    for place, other in () if label.verdict else entry.masses:
         if box.iou(other.box) > SAME_BOX_IOU:
             return f"is a duplicate of {place}. Delete one."
         if other.lesion and other.lesion == label.mass.lesion:

@@ -86,6 +86,14 @@ def _mask_fault(path: Path, size: tuple[int, int]) -> str | None:
 
 def check_lesions(entries: list[Entry], problems: Problems) -> None:
     for breast in grouped(entries, lambda e: (e.image.patient, e.image.study, e.image.side)).values():
+        proven = [entry for entry in breast if entry.image.side and entry.breast_malignant is not None]
+        for entry in proven:
+            if entry.breast_malignant != proven[0].breast_malignant:
+                problems.error(
+                    entry.place,
+                    f"The same breast has another breast_pathology at {proven[0].place}. Correct one, "
+                    "or give each visit its own study.",
+                )
         first: dict[str, tuple[Place, bool]] = {}
         for place, mass in (label for entry in breast if entry.image.side for label in entry.masses):
             if mass.lesion and mass.malignant is not None:
@@ -105,7 +113,7 @@ def check_coverage(entries: list[Entry], problems: Problems) -> None:
             ),
             "have no view, so they are not paired. Fill in view.": sum(e.image.view is None for e in rows),
             "have no box, and annotated is empty, so they are not used as mass-free. Write yes or no.": sum(
-                e.annotated is None and not e.masses for e in rows
+                e.annotated is None and not e.masses and not e.read_as_negative for e in rows
             ),
             "are annotated and none has a box, so all count as mass-free. Is masses.csv beside the table?": (
                 0 if any(e.masses for e in rows) else sum(bool(e.annotated) for e in rows)

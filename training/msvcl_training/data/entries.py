@@ -14,7 +14,7 @@ from msvcl_core.sources import read_header
 from msvcl_core.tables.images import IMAGE_TABLE, ImageRow, read_image_table
 from msvcl_training.data.files import PICTURE_SUFFIXES, DataFiles
 from msvcl_training.data.problems import Place, Problems
-from msvcl_training.samples import LabelledMass, Sample, Split
+from msvcl_training.samples import LabelledMass, Sample, Split, Verdict
 
 K = TypeVar("K", bound=Hashable)
 
@@ -33,10 +33,18 @@ class Entry:
     density: DensityCategory | None = None
     landmarks: Path | None = None
     masses: list[tuple[Place, LabelledMass]] = field(default_factory=list)
+    review: list[tuple[Verdict, LabelledMass]] = field(default_factory=list)
+    breast_malignant: bool | None = None
+    breast_birads: str = ""
 
     @property
     def labelled(self) -> bool:
-        return bool(self.annotated or self.masses or self.density or self.landmarks)
+        of_the_breast = self.breast_birads or self.breast_malignant is not None
+        return bool(self.annotated or self.masses or self.density or self.landmarks or of_the_breast)
+
+    @property
+    def read_as_negative(self) -> bool:
+        return self.breast_birads == "1" and not self.breast_malignant
 
     @property
     def is_picture(self) -> bool:
@@ -48,10 +56,15 @@ class Entry:
             image=self.image,
             source=self.source,
             split=self.split,
-            annotated=bool(self.masses) if self.annotated is None else self.annotated,
+            annotated=(bool(self.masses) or self.read_as_negative)
+            if self.annotated is None
+            else self.annotated,
             masses=tuple(mass for _, mass in self.masses),
             density=self.density,
             landmarks=self.landmarks,
+            breast_malignant=self.breast_malignant,
+            breast_birads=self.breast_birads,
+            review=tuple(self.review),
         )
 
 
@@ -138,6 +151,8 @@ class Entries:
             annotated=row.annotated,
             density=row.density,
             landmarks=row.landmarks,
+            breast_malignant=row.breast_malignant,
+            breast_birads=row.breast_birads,
         )
 
     def _source(self, folder: Path) -> str:

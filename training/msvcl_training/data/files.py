@@ -11,12 +11,17 @@ from msvcl_training.data.problems import Place, Problems
 
 MASS_TABLE = "masses.csv"
 COCO_FILE = "masses.json"
+REVIEW_TABLE = "review.csv"  # also the end of a longer name
 PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg"}
 
 _NO_IMAGE_SUFFIXES = {
     *(".csv", ".tsv", ".json", ".jsonl", ".txt", ".md", ".xlsx", ".xls", ".ods", ".pdf", ".html", ".xml"),
     *(".ini", ".db", ".log", ".zip", ".npy", ".npz", ".pt", ".safetensors"),
 }
+
+
+def is_review(file: Path) -> bool:
+    return file.name.lower().endswith(REVIEW_TABLE)
 
 
 @dataclass
@@ -30,7 +35,7 @@ class DataFiles:
     def add_labels(self, file: Path) -> None:
         """A table or box file, with its partner if that lies beside it."""
         beside = FileFinder(file.parent)
-        if file.suffix.lower() == ".json" or file.name.lower() == MASS_TABLE:
+        if file.suffix.lower() == ".json" or file.name.lower() == MASS_TABLE or is_review(file):
             table, boxes = beside.find(IMAGE_TABLE), [file]
         else:
             table, boxes = file, [beside.find(MASS_TABLE), beside.find(COCO_FILE)]
@@ -71,7 +76,7 @@ def _add_folder(root: Path, files: DataFiles, problems: Problems) -> None:
         seen.add(real)
         folders[:] = sorted(child for child in folders if not child.startswith("."))
         for file in (folder / child for child in sorted(names) if not child.startswith(".")):
-            if file.name.lower() in (IMAGE_TABLE, MASS_TABLE, COCO_FILE):
+            if file.name.lower() in (IMAGE_TABLE, MASS_TABLE, COCO_FILE) or is_review(file):
                 files.add_labels(file)
             elif file.suffix.lower() not in _NO_IMAGE_SUFFIXES and file.name.upper() != "DICOMDIR":
                 files.loose.setdefault(

@@ -66,6 +66,16 @@ def load_samples(paths: Iterable[Path]) -> list[Sample]:
 
 def report_only(paths: Sequence[Path], trained_on: Sequence[Sample]) -> list[Sample]:
     """Data that nothing is trained on, so its training split is as good as its test split."""
+    samples = _apart_from(paths, trained_on)
+    return [replace(one, split=Split.TEST) if one.split is Split.TRAIN else one for one in samples]
+
+
+def calibration_only(paths: Sequence[Path], trained_on: Sequence[Sample]) -> list[Sample]:
+    """Data that sets scores and thresholds, and never reaches a network's weights."""
+    return [one for one in _apart_from(paths, trained_on) if one.split is Split.VAL]
+
+
+def _apart_from(paths: Sequence[Path], trained_on: Sequence[Sample]) -> list[Sample]:
     samples = load_samples(paths) if paths else []
 
     def identities(sample: Sample) -> set[object]:
@@ -78,4 +88,4 @@ def report_only(paths: Sequence[Path], trained_on: Sequence[Sample]) -> list[Sam
             raise UserError(
                 f"{sample.image.path} or its patient is in the run's data too. Give it only once."
             )
-    return [replace(one, split=Split.TEST) if one.split is Split.TRAIN else one for one in samples]
+    return samples

@@ -1,25 +1,23 @@
-"""`masses.csv`: one row a box."""
+"""`masses.csv` and review tables: one row a box."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from msvcl_core.exam.geometry import Box
-from msvcl_core.tables.cells import one_of, whole, word
+from msvcl_core.tables.cells import one_of, whole
+from msvcl_core.tables.images import parse_birads, parse_malignant
 from msvcl_core.tables.paths import FileFinder
 from msvcl_core.tables.sheet import Row, read_sheet
+from msvcl_training.data.files import is_review
 from msvcl_training.data.problems import Place, Problems
-from msvcl_training.samples import LabelledMass
+from msvcl_training.samples import LabelledMass, Verdict
 
 LABELS = ("lesion", "birads", "pathology", "shape", "margins")
 _CORNERS = ("x0", "y0", "x1", "y1")
 
-_birads = one_of(
-    {name: f"{word(name)} {word(f'birads {name}')}" for name in [*"0123456", "4A", "4B", "4C", "2-3"]},
-    "Write 0 to 6, 4A, 4B, 4C or 2-3, or leave it empty.",
-)
-_malignant = one_of(
-    {True: "malignant m cancer", False: "benign b benignwithoutcallback"},
-    "Write benign or malignant, or leave it empty.",
+_verdict = one_of(
+    {Verdict.MASS: "mass yes", Verdict.NOT_A_MASS: "notamass nomass no", Verdict.UNSURE: "unsure"},
+    "Write mass, not a mass or unsure.",
 )
 
 
@@ -29,17 +27,21 @@ class BoxLabel:
     path: Path
     mass: LabelledMass
     drawn_on: tuple[float, float] | None = None  # width and height of the picture, where the file says
+    verdict: Verdict | None = None  # in a review table
 
 
 def read_mass_table(table: Path, problems: Problems) -> list[BoxLabel]:
     files, labels = FileFinder(table.parent), []
-    for row in read_sheet(table, required=["path", *_CORNERS], optional=LABELS, numeric=_CORNERS):
+    required = ["path", *_CORNERS, "verdict"] if is_review(table) else ["path", *_CORNERS]
+    for row in read_sheet(table, required=required, optional=LABELS, numeric=_CORNERS):
         place = Place(table, row.number)
-        if empty := [column for column in ("path", *_CORNERS) if not row.text(column)]:
+        if empty := [column for column in required if not row.text(column)]:
             row.problems.append(f"Nothing is in {', '.join(empty)}. Complete the row, or delete it.")
         corners = [value for column in _CORNERS if (value := row.quantity(column, "px")) is not None]
-        if len(corners) == len(_CORNERS) and not empty:
-            labels.append(BoxLabel(place, files.find(row.text("path")), labelled_mass(Box(*corners), row)))
+        verdict = row.value("verdict", _verdict)
+        if len(corners) == len(_CORNERS) and not empty and (verdict or not is_review(table)):
+            mass = labelled_mass(Box(*corners), row)
+            labels.append(BoxLabel(place, files.find(row.text("path")), mass, verdict=verdict))
         problems.error(place, *row.problems)
     return labels
 
@@ -48,8 +50,8 @@ def labelled_mass(box: Box, row: Row) -> LabelledMass:
     return LabelledMass(
         box=box,
         lesion=whole(row.text("lesion")).casefold(),
-        birads=row.value("birads", _birads) or "",
-        malignant=row.value("pathology", _malignant),
+        birads=row.value("birads", parse_birads) or "",
+        malignant=row.value("pathology", parse_malignant),
         shape=row.text("shape").casefold(),
         margins=row.text("margins").casefold(),
     )

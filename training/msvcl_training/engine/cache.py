@@ -19,7 +19,7 @@ from msvcl_core.networks.patches import Bank, resampled
 from msvcl_core.threads import map_ahead
 from msvcl_training.engine.atomic import replacing
 from msvcl_training.engine.progress import say, tracked
-from msvcl_training.samples import Sample, Split
+from msvcl_training.samples import Sample, Split, Verdict
 
 FORMAT = 2  # raise it when `prepare` changes
 GPU_SHARE = 0.15  # a bank stays on disk if it would take more of the GPU's free memory than this
@@ -40,6 +40,10 @@ class Breast:
     @cached_property
     def boxes_mm(self) -> Floats:
         return self.transform.boxes_to_model([mass.box for mass in self.sample.masses])
+
+    @cached_property
+    def unsure_mm(self) -> Floats:
+        return self.transform.boxes_to_model([one.box for one in self.sample.reviewed_as(Verdict.UNSURE)])
 
 
 class PictureCache:

@@ -14,6 +14,7 @@ from msvcl_core.atomic import PARTIAL
 from msvcl_core.errors import UserError
 from msvcl_core.home import active_model
 from msvcl_core.networks.settings import Architecture
+from msvcl_training.data.review import with_reviews
 from msvcl_training.engine import atomic, processes
 from msvcl_training.engine.cache import Breast, PictureCache, digest
 from msvcl_training.engine.run_folder import MODEL_FOLDER, PLAN_FILE, Plan, RunFolder
@@ -71,16 +72,14 @@ def open_run(
     device: torch.device,
 ) -> Iterator[Run]:
     """`stages` are those that will be trained, in order. Test images are never even cached."""
-    architecture = parent.manifest.architecture if parent else preset.architecture
-    if architecture is None:
-        raise UserError(f"The preset {preset.name} has no architecture. Add one, or continue --from a model.")
+    architecture = _architecture(preset, parent)
     if parent and parent.folder.resolve().is_relative_to(out.resolve()):
         raise UserError(f"{parent.folder} lies in {out}, and would be replaced. Choose another --out.")
     if (out / MODEL_FOLDER).exists() and not (out / PLAN_FILE).exists():
         raise UserError(
             f"{out / MODEL_FOLDER} is not from a run, and would be replaced. Choose another --out."
         )
-    samples = [sample for sample in samples if sample.split is not Split.TEST]
+    samples = with_reviews([sample for sample in samples if sample.split is not Split.TEST])
     plan = Plan(preset=preset, data=_fingerprint(samples), parent=parent.manifest.version if parent else None)
     lock = FileLock(out / "run.lock", timeout=0)
     processes.by_leader(lambda: _claim(out, lock))
@@ -94,6 +93,16 @@ def open_run(
         yield Run(folder, cache, architecture, parent)
     finally:
         lock.release()
+
+
+def _architecture(preset: Preset, parent: Parent | None) -> Architecture:
+    if parent and not preset.masses.anew:
+        return parent.manifest.architecture
+    if preset.architecture is None:
+        raise UserError(f"The preset {preset.name} has no architecture. Add one, or continue --from a model.")
+    if parent:
+        return parent.manifest.architecture.model_copy(update={"masses": preset.architecture.masses})
+    return preset.architecture
 
 
 def _claim(out: Path, lock: FileLock) -> None:
@@ -115,6 +124,7 @@ def _fingerprint(samples: Sequence[Sample]) -> str:
             *(one.image.path.name, _size(one.image.path), one.landmarks and _size(one.landmarks)),
             *(one.image.vendor, one.image.side, one.image.view, one.image.spacing),
             *(one.split, one.annotated, one.density, one.masses),
+            *filter(None, (one.review, one.breast_birads, one.breast_malignant)),
         )
         for one in samples
     )

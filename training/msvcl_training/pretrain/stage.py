@@ -1,11 +1,12 @@
 """The backbone that the tasks start from."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
 import torch
+from torch import nn
 
 from msvcl_core.analysis.device import fast_precision, make_fast
 from msvcl_core.analysis.weights import Weights
@@ -15,6 +16,7 @@ from msvcl_core.networks.backbone import Backbone
 from msvcl_core.networks.density import whole_breasts
 from msvcl_core.networks.patches import download
 from msvcl_core.networks.settings import BackboneSettings
+from msvcl_core.networks.transformer import Transformer
 from msvcl_training.augment.source import PatchSource
 from msvcl_training.engine import atomic, processes
 from msvcl_training.engine.cache import PictureCache
@@ -50,7 +52,18 @@ def start_weights(run: Run) -> Weights:
     return _before_pretraining(run) | (run.folder.finished("pretrain") or {})
 
 
-def load_start(backbone: Backbone, weights: Weights) -> None:
+def mass_start_weights(run: Run) -> Weights:
+    """A transformer shares no layer with the other networks, so it starts from its own public weights."""
+    settings = run.architecture.masses
+    if not settings.backbone.blocks:
+        return start_weights(run)
+    if run.preset.start == "random":
+        return {}
+    name = settings.backbone.name
+    return _public_weights(name, lambda: Transformer(settings.backbone, settings.size_px, pretrained=True))
+
+
+def load_start(backbone: nn.Module, weights: Weights) -> None:
     """A shorter backbone takes the layers that it has."""
     if weights:
         backbone.load_state_dict({name: weights[name] for name in backbone.state_dict()})
@@ -65,12 +78,16 @@ def _before_pretraining(run: Run) -> Weights:
 
 @cache
 def imagenet_weights(name: str) -> Weights:
+    return _public_weights(name, lambda: Backbone(BackboneSettings(name=name), imagenet=True))
+
+
+def _public_weights(name: str, fetch: Callable[[], nn.Module]) -> Weights:
     try:
         with torch.random.fork_rng(devices=[]):  # whether this is cached must not change what follows
-            return Backbone(BackboneSettings(name=name), imagenet=True).state_dict()
+            return fetch().state_dict()
     except (OSError, RuntimeError) as error:
         raise UserError(
-            f"The ImageNet weights of {name} cannot be fetched ({error}). Connect to the internet once. "
+            f"The public weights of {name} cannot be fetched ({error}). Connect to the internet once. "
             "Retraining with --preset site needs no download."
         ) from error
 

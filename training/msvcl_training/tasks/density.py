@@ -9,13 +9,13 @@ from torch.nn import functional
 
 from msvcl_core.exam.findings import DensityCategory
 from msvcl_core.networks.density import DensityNetwork, whole_breasts
-from msvcl_core.networks.patches import Windows, upload
+from msvcl_core.networks.patches import upload
 from msvcl_training.augment.geometry import jostled
 from msvcl_training.augment.source import PatchSource, vendor_balanced
 from msvcl_training.engine.cache import Breast
 from msvcl_training.engine.task import Losses, weighted_mean
 from msvcl_training.preset import Schedule
-from msvcl_training.tasks.supervised import LabelledBatch, SupervisedTask, class_divergence
+from msvcl_training.tasks.supervised import Choice, LabelledBatch, SupervisedTask, class_divergence
 
 READER_SPREAD = 0.42  # readers often differ by one category, so a label leaks to its neighbours
 
@@ -38,12 +38,12 @@ class DensityTask(SupervisedTask[DensityNetwork, Tensor, Tensor]):
         self.chances = vendor_balanced(breasts)
         self.examples = len(breasts)
 
-    def choose(self, random: np.random.Generator, size: int) -> tuple[Windows, int, Tensor]:
+    def choose(self, random: np.random.Generator, size: int) -> Choice[Tensor]:
         settings = self.network.settings
         chosen = random.choice(len(self.chances), size, p=self.chances)
         windows = whole_breasts(self.source.cache.bank(settings.pixel_mm), self.pictures[chosen])
         grades = upload(self.grades[chosen], self.source.device)
-        return jostled(windows, self.schedule.augment, random), settings.size_px, grades
+        return Choice(jostled(windows, self.schedule.augment, random), settings.size_px, grades)
 
     def predict(self, network: DensityNetwork, maps: list[Tensor], batch: LabelledBatch[Tensor]) -> Tensor:
         return network.predict(maps, batch.patches)

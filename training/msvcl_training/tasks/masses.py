@@ -1,6 +1,6 @@
 """Trains the mass network on true and false boxes: mass or not, BI-RADS, and pathology."""
 
-from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,16 +8,24 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from msvcl_core.analysis.grading import RISK_OF
 from msvcl_core.exam.findings import Birads
+from msvcl_core.exam.geometry import Box
 from msvcl_core.networks.masses import DESCRIPTORS, MassNetwork, MassOutputs, sides_of
-from msvcl_core.networks.patches import Windows, upload
+from msvcl_core.networks.patches import upload
 from msvcl_training.augment.geometry import jostled
 from msvcl_training.augment.source import PatchSource
 from msvcl_training.engine.task import Losses, weighted_mean
 from msvcl_training.preset import Schedule
 from msvcl_training.samples import LabelledMass
-from msvcl_training.tasks.breasts import Candidate
-from msvcl_training.tasks.supervised import LabelledBatch, SupervisedTask, binary_divergence, class_divergence
+from msvcl_training.tasks.mass_examples import NO_BAG, Example, MassExamples
+from msvcl_training.tasks.supervised import (
+    Choice,
+    LabelledBatch,
+    SupervisedTask,
+    binary_divergence,
+    class_divergence,
+)
 
 # A plain 4 is a partial label. 0, 1 and 6 say nothing about how suspicious a mass looks.
 CLASSES_OF: dict[str, set[Birads]] = {rating.value: {rating} for rating in Birads} | {
@@ -25,9 +33,7 @@ CLASSES_OF: dict[str, set[Birads]] = {rating.value: {rating} for rating in Birad
     "3": {Birads.LOWER},
     "4": {Birads.B4A, Birads.B4B, Birads.B4C},
 }
-# The middle of each category's band of risk stands in where there is no pathology.
-RISK_OF = {Birads.LOWER: 0.01, Birads.B4A: 0.06, Birads.B4B: 0.3, Birads.B4C: 0.72, Birads.B5: 0.97}
-TRUE_SHARE = 0.55
+BAG_WEIGHT = 2  # of a bag, against one labelled patch
 SMOOTHING = 0.05
 
 
@@ -37,37 +43,36 @@ class MassLabels(NamedTuple):
     risk: Tensor  # negative where unknown
     birads: Tensor  # N x 5 flags of the classes that the label allows
     descriptors: Tensor  # N x len(DESCRIPTORS) flags; none is set where unknown
+    bags: Tensor  # in a bag, `risk` and `birads` are the breast's, and `is_mass` is unknown
 
 
 class MassTask(SupervisedTask[MassNetwork, MassOutputs, MassLabels]):
     def __init__(
         self,
         network: MassNetwork,
-        candidates: Sequence[Candidate],
+        examples: MassExamples,
         source: PatchSource,
         schedule: Schedule,
         parent: MassNetwork | None = None,
     ) -> None:
         super().__init__(network, source, schedule, parent)
-        self.pictures = np.array([one.breast.index for one in candidates])
-        self.boxes_mm = np.array([one.box_mm for one in candidates])
-        self.labels = np.array([_label_row(one.mass) for one in candidates], np.float32)
-        true = np.array([one.mass is not None for one in candidates])
-        false = ~true * np.array([one.score for one in candidates])  # the likelier a false box, the oftener
-        chances = TRUE_SHARE * true / true.sum() + (1 - TRUE_SHARE) * false / max(false.sum(), 1e-9)
-        self.chances = chances / chances.sum()
-        self.examples = 2 * len({id(one.mass) for one in candidates if one.mass})
+        self.supply, self.examples = examples, examples.count
 
-    def choose(self, random: np.random.Generator, size: int) -> tuple[Windows, int, MassLabels]:
-        chosen = random.choice(len(self.chances), size, p=self.chances)
-        windows = self.network.windows(self.pictures[chosen], self.boxes_mm[chosen])
-        windows = jostled(windows, self.schedule.augment, random)
-        rows = upload(self.labels[chosen], self.source.device)
-        birads, descriptors = rows[:, 2:].split([len(Birads), len(DESCRIPTORS)], 1)
-        labels = MassLabels(
-            sides_of(windows, self.source.device), rows[:, 0], rows[:, 1], birads > 0, descriptors
+    def choose(self, random: np.random.Generator, size: int) -> Choice[MassLabels]:
+        chosen, device = self.supply.drawn(random, size), self.source.device
+        places = [one.candidate for one in chosen]
+        windows = self.network.windows(
+            np.array([place.breast.index for place in places]), np.array([place.box_mm for place in places])
         )
-        return windows, self.network.settings.size_px, labels
+        windows = jostled(windows, self.schedule.augment, random)
+        rows = upload(np.array([_label_row(one) for one in chosen], np.float32), device)
+        birads, descriptors = rows[:, 2:].split([len(Birads), len(DESCRIPTORS)], 1)
+        bags = upload(np.array([one.bag for one in chosen]), device)
+        labels = MassLabels(sides_of(windows, device), rows[:, 0], rows[:, 1], birads > 0, descriptors, bags)
+        implant = partial(
+            self.supply.implanter.added, windows=windows, implants=[one.implant for one in chosen]
+        )
+        return Choice(windows, self.network.settings.size_px, labels, implant)
 
     def predict(
         self, network: MassNetwork, maps: list[Tensor], batch: LabelledBatch[MassLabels]
@@ -75,13 +80,18 @@ class MassTask(SupervisedTask[MassNetwork, MassOutputs, MassLabels]):
         return network.predict(maps, batch.labels.sides_mm)
 
     def losses(self, outputs: MassOutputs, labels: MassLabels) -> Losses:
+        alone, proven = labels.bags == NO_BAG, labels.risk >= 0
+        cancer = functional.logsigmoid(outputs.is_mass) + functional.logsigmoid(outputs.malignant)
+        # A breast's labels are those of its most suspicious place (multiple-instance learning).
+        rivals = torch.where(labels.bags[:, None] == labels.bags, cancer, -torch.inf)
+        worst = ~alone & (cancer >= rivals.amax(1))
+        of_breast = _binary(torch.logit(cancer.exp(), 1e-5), labels.risk.clamp(min=0))
+        rated = labels.birads.any(1) & (alone | worst)
         return {
-            "mass": _binary(outputs.is_mass, labels.is_mass).mean(),
-            "malignant": weighted_mean(
-                _binary(outputs.malignant, labels.risk.clamp(min=0)), labels.risk >= 0
-            ),
-            "birads": 0.5
-            * weighted_mean(partial_label_loss(outputs.birads, labels.birads), labels.birads.any(1)),
+            "mass": weighted_mean(_binary(outputs.is_mass, labels.is_mass), alone),
+            "malignant": weighted_mean(_binary(outputs.malignant, labels.risk.clamp(min=0)), alone & proven),
+            "breast": BAG_WEIGHT * (of_breast * (worst & proven)).mean(),
+            "birads": 0.5 * weighted_mean(partial_label_loss(outputs.birads, labels.birads), rated),
             "descriptors": weighted_mean(
                 _binary(outputs.descriptors, labels.descriptors).mean(1), labels.descriptors.any(1)
             ),
@@ -112,7 +122,12 @@ def _binary(logits: Tensor, wanted: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(logits, smoothed, reduction="none")
 
 
-def _label_row(mass: LabelledMass | None) -> list[float]:
+def _label_row(example: Example) -> list[float]:
+    mass, sample = example.candidate.mass, example.candidate.breast.sample
+    if example.bag != NO_BAG:
+        mass = LabelledMass(
+            box=Box(0, 0, 1, 1), birads=sample.breast_birads, malignant=sample.breast_malignant
+        )
     if mass is None:
         return [0, -1, *[0] * (len(Birads) + len(DESCRIPTORS))]
     classes = CLASSES_OF.get(mass.birads, set())

@@ -19,11 +19,12 @@ from msvcl_training.engine.cache import Breast
 from msvcl_training.engine.progress import say
 from msvcl_training.engine.run import Run
 from msvcl_training.engine.task import Task
-from msvcl_training.pretrain.stage import load_start, start_weights
-from msvcl_training.tasks.breasts import Candidate, mine_candidates
+from msvcl_training.pretrain.stage import load_start, mass_start_weights, start_weights
+from msvcl_training.tasks.breasts import Candidate, mine_bags, mine_candidates
 from msvcl_training.tasks.density import DensityTask
 from msvcl_training.tasks.detection import DetectionTask
 from msvcl_training.tasks.landmarks import LandmarkTask
+from msvcl_training.tasks.mass_examples import MassExamples
 from msvcl_training.tasks.masses import MassTask, is_rated
 from msvcl_training.tasks.matching import MatchingTask, has_linked_lesions
 
@@ -31,7 +32,7 @@ STAGES = ("detector", "landmarks", "masses", "matcher", "density")
 NEEDS = {
     "detector": "boxes on an image with annotated = yes",
     "landmarks": "landmark masks",
-    "masses": "masses with a BI-RADS rating",
+    "masses": "masses or breasts with a BI-RADS rating",
     "matcher": "lesions with the same id in CC and MLO",
     "density": "densities",
 }
@@ -44,7 +45,8 @@ def unlabelled_stages(run: Run) -> list[str]:
         "detector": any(breast.sample.annotated and breast.sample.masses for breast in breasts),
         # Labels from geometry can start a network, but teach nothing to one that already learnt from them.
         "landmarks": run.parent is None or any(breast.sample.landmarks for breast in breasts),
-        "masses": any(is_rated(mass) for breast in breasts for mass in breast.sample.masses),
+        "masses": any(is_rated(mass) for breast in breasts for mass in breast.sample.masses)
+        or (run.parent is not None and _has_both_outcomes(breasts)),
         "matcher": has_linked_lesions(breasts),
         "density": any(breast.sample.density for breast in breasts),
     }
@@ -52,12 +54,24 @@ def unlabelled_stages(run: Run) -> list[str]:
     if missing and run.parent is None:
         needs = "; ".join(NEEDS[stage] for stage in missing)
         raise UserError(f"The train split lacks {needs}. Add these labels, or continue --from a model.")
+    if run.preset.masses.anew and {"masses", "matcher"} & set(missing):
+        raise UserError(
+            f"A new mass network needs {NEEDS['masses']}, and {NEEDS['matcher']}. Add these labels."
+        )
     return missing
+
+
+def _has_both_outcomes(breasts: Sequence[Breast]) -> bool:
+    """Breasts of one outcome alone would only teach the network to say that one."""
+    return {True, False} <= {breast.sample.breast_malignant for breast in breasts}
 
 
 def _patients_teaching(stage: str, breasts: Sequence[Breast]) -> int:
     label = stage if stage in ("landmarks", "density") else "masses"
-    return len({breast.image.patient for breast in breasts if getattr(breast.sample, label)})
+    teaching = [breast for breast in breasts if getattr(breast.sample, label)]
+    if stage == "masses":
+        teaching += [breast for breast in breasts if breast.sample.breast_malignant]
+    return len({breast.image.patient for breast in teaching})
 
 
 class Finetuning:
@@ -65,7 +79,7 @@ class Finetuning:
 
     def __init__(self, run: Run, source: PatchSource, breasts: Sequence[Breast] | None = None) -> None:
         self.run, self.source, self.breasts = run, source, breasts or run.training
-        self.kept = unlabelled_stages(run)
+        self.kept = sorted({*unlabelled_stages(run), *(run.preset.keep if run.parent else ())})
         self.tasks: dict[str, Callable[[], Task[Any]]] = {
             "detector": self._detection,
             "landmarks": self._landmarks,
@@ -75,7 +89,7 @@ class Finetuning:
         }
 
     def all_weights(self) -> dict[str, Weights]:
-        for stage in self.kept:
+        for stage in unlabelled_stages(self.run):
             say(f"The {stage} network keeps the parent's weights: there are no {NEEDS[stage]}.")
         return {stage: self.weights(stage) for stage in STAGES}
 
@@ -83,7 +97,7 @@ class Finetuning:
         if self.run.parent and stage in self.kept:
             return self.run.parent.weights(stage)
         trained = self.run.folder.train(stage, self.tasks[stage])
-        if not (self.run.parent and self.run.preset.parent_patients):
+        if not (self.run.parent and self.run.preset.parent_patients) or self._is_new(stage):
             return trained
         # A few patients teach mostly their own accidents, so the weights go only part of the way.
         patients = _patients_teaching(stage, self.breasts)
@@ -116,8 +130,10 @@ class Finetuning:
             "masses", lambda: MassNetwork(self.run.architecture.masses, schedule.drop)
         )
         if parent is None:
-            load_start(network.backbone, start_weights(self.run))
-        return MassTask(network, candidates, self.source, schedule, parent)
+            load_start(network.backbone, mass_start_weights(self.run))
+        implanter = self.source.implanter(self.breasts, network.settings.pixel_mm, schedule.implants)
+        examples = MassExamples(candidates, mine_bags(self._miner, self.breasts, self.run.cache), implanter)
+        return MassTask(network, examples, self.source, schedule, parent)
 
     def _matching(self) -> MatchingTask:
         masses = self._ready("masses", lambda: MassNetwork(self.run.architecture.masses))
@@ -136,11 +152,26 @@ class Finetuning:
     @cached_property
     def _candidates(self) -> list[Candidate]:
         boxed = [breast for breast in self.breasts if breast.sample.annotated or breast.sample.masses]
-        return mine_candidates(self.trained_detector(), boxed, self.run.cache)
+        return mine_candidates(self._miner, boxed, self.run.cache)
+
+    @cached_property
+    def _miner(self) -> Detector:
+        """A parent's detector has not just learnt these images, so it errs on them as it would on new ones."""
+        if self.run.parent is None:
+            return self.trained_detector()
+        detector = with_weights(
+            lambda: Detector(self.run.architecture.detector), self.run.parent.weights("detector")
+        )
+        make_fast(detector, self.run.device, fast_precision(self.run.device))
+        return detector
+
+    def _is_new(self, stage: str) -> bool:
+        """The matcher reads the mass network's features, so it starts anew with it."""
+        return self.run.preset.masses.anew and stage in ("masses", "matcher")
 
     def _start(self, stage: str, build: Callable[[], Network]) -> tuple[Network, Network | None]:
         """The network to train, and the parent's."""
-        if self.run.parent is None:
+        if self.run.parent is None or self._is_new(stage):
             torch.manual_seed(self.run.preset.seed)
             return build(), None
         weights = self.run.parent.weights(stage)

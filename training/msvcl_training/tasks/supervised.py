@@ -1,6 +1,7 @@
 """What the tasks with a backbone share: a patch source, and a parent model to stay close to."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -21,6 +22,15 @@ Outputs = TypeVar("Outputs")
 Labels = TypeVar("Labels")
 
 
+class Choice(NamedTuple, Generic[Labels]):
+    """Where to cut, and what will be there."""
+
+    windows: Windows
+    size_px: int
+    labels: Labels
+    implant: Callable[[Tensor], Tensor] | None = None
+
+
 class LabelledBatch(NamedTuple, Generic[Labels]):
     patches: Tensor
     restyled: Tensor  # N flags
@@ -33,6 +43,7 @@ class SupervisedTask(Task[LabelledBatch[Labels]], Generic[Network, Outputs, Labe
     ) -> None:
         super().__init__()
         self.network: Network = network
+        network.backbone.freeze(schedule.frozen)
         self.source, self.schedule = source, schedule
         # In a list, so that it stays out of checkpoints and of training mode.
         self._teachers: list[Network] = []
@@ -40,8 +51,7 @@ class SupervisedTask(Task[LabelledBatch[Labels]], Generic[Network, Outputs, Labe
             self._teachers.append(parent.to(source.device).eval())
 
     @abstractmethod
-    def choose(self, random: np.random.Generator, size: int) -> tuple[Windows, int, Labels]:
-        """Where to cut, the patches' size in pixels, and their labels."""
+    def choose(self, random: np.random.Generator, size: int) -> Choice[Labels]: ...
 
     @abstractmethod
     def predict(self, network: Network, maps: list[Tensor], batch: LabelledBatch[Labels]) -> Outputs: ...
@@ -54,9 +64,9 @@ class SupervisedTask(Task[LabelledBatch[Labels]], Generic[Network, Outputs, Labe
         """How far the network has moved from its parent."""
 
     def draw(self, random: np.random.Generator, size: int, step: int) -> LabelledBatch[Labels]:
-        windows, size_px, labels = self.choose(random, size)
+        windows, size_px, labels, implant = self.choose(random, size)
         pixel_mm = self.network.settings.pixel_mm
-        patches = self.source.cut(windows, pixel_mm, size_px, self.schedule.augment, random)
+        patches = self.source.cut(windows, pixel_mm, size_px, self.schedule.augment, random, implant)
         return LabelledBatch(patches.greys, upload(patches.restyled, self.source.device), labels)
 
     def forward(self, batch: LabelledBatch[Labels]) -> Losses:
