@@ -56,7 +56,7 @@ def training_command(name: str) -> Callable[..., None]:
         ] = None,
         calibrate_on: Annotated[
             list[Path] | None,
-            typer.Option(metavar="DATA", help="More data, whose val split only sets scores and thresholds."),
+            typer.Option(metavar="DATA", help="More data, only to set scores and thresholds."),
         ] = None,
         device: Device = None,
     ) -> None:

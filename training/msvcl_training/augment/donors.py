@@ -13,8 +13,8 @@ from msvcl_training.samples import LabelledMass
 
 FADE = (0.85, 1.45)  # where a cut-out starts and ends fading, in radii of its box's ellipse
 LONGEST_MM = 45
-CLEAR = 1.6  # a mass is this much brighter than its surroundings, in their standard deviations
-PLAIN = 0.6  # and plain tissue at most this much
+CLEAR = 2.6  # a mass is this much brighter than its surroundings, in their standard deviations
+PLAIN = 0.8  # and plain tissue at most this much
 TRIES_FOR_PLAIN = 6
 
 
@@ -22,6 +22,7 @@ TRIES_FOR_PLAIN = 6
 class Donor:
     excess: Floats  # centred on the box, and 0 at its edges
     size_mm: Floats  # of the box
+    height: float  # of a mass above its surroundings; plain tissue takes that of its breast's mass
     picture: int  # that it was cut from
     mass: LabelledMass | None  # None: plain tissue
 
@@ -36,11 +37,12 @@ def cut_donors(breasts: Sequence[Breast], cache: PictureCache, pixel_mm: float) 
             excess, contrast = _excess(picture, (box[:2] + box[2:]) / 2 / pixel_mm, size_mm / pixel_mm)
             if size_mm.max() > LONGEST_MM or not contrast >= CLEAR:
                 continue
-            yield Donor(excess, size_mm, breast.index, mass)
+            height = float(np.percentile(excess, 95))
+            yield Donor(excess, size_mm, height, breast.index, mass)
             for centre in random.random((TRIES_FOR_PLAIN, 2)) * bank.sizes_mm[breast.index]:
                 excess, contrast = _excess(picture, centre / pixel_mm, size_mm / pixel_mm)
                 if abs(contrast) <= PLAIN and is_clear_of_labels(breast, centre[None], size_mm.max())[0]:
-                    yield Donor(excess, size_mm, breast.index, None)
+                    yield Donor(excess, size_mm, height, breast.index, None)
                     break
 
 

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.filters import smoothed
@@ -20,9 +21,11 @@ from msvcl_training.engine.cache import Breast, PictureCache
 SITE_MM = 2.0  # the grid of the places that can take an implant
 FROM_SKIN_MM = 12
 SCALES = (0.7, 1.2)
-STRENGTHS = (0.9, 1.6)
+STRENGTHS = (0.85, 1.5)
+ABOVE_CLUTTER = 3.5  # the least height of a mass, in mean deviations of the tissue around it
+DISPLACED = 0.45  # the share of the tissue's detail that gives way to a mass
 # Fine detail gets less than the host's gain: it is partly the donor's noise, on top of the host's own.
-GAIN_POWERS = np.array([0.5, 0.8, 1.0])
+GAIN_POWERS = np.array([0.3, 0.5, 1.0])
 PLAIN_SHARE = 0.25  # of the patches without a mass get plain tissue, so that a seam is no clue
 
 
@@ -77,13 +80,12 @@ class Implanter:
         gains = self._detail.gains(np.array([one.donor.picture for one in chosen]), hosts.pictures)
         gains = gains**GAIN_POWERS
         excess = self._detail.regained(excess, torch.ones_like(excess), gains / gains[:, -1:])
-        strengths = upload(gains[:, -1] * [one.strength for one in chosen], patches.device)
+        heights = np.array([[one.donor.height for one in chosen], [one.strength for one in chosen]])
+        height, strength = upload(heights, patches.device)[..., None, None, None]
         places = upload(rows, patches.device)
-        under = patches[places]
-        # A unit's curve flattens towards white, so a mass adds less to dense tissue than to fat.
-        room = (1.45 - smoothed(under, 3 / pixel_mm)).clamp(0.5, 1)
-        change = excess * strengths[:, None, None, None] * room
-        return patches.index_add(0, places, torch.maximum(change, -0.7 * under) * (under > 0))
+        as_it_was = upload(gains[:, -1], patches.device)[:, None, None, None] * height
+        change = _blended(patches[places], excess / height, as_it_was, strength, pixel_mm)
+        return patches.index_add(0, places, change)
 
     def site_in(self, host: Breast, random: np.random.Generator) -> Floats:
         sites, chances = self._sites(host)
@@ -107,3 +109,17 @@ def _placed(donors: Sequence[Donor], centre_mm: Floats, random: np.random.Genera
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     axes = turn * [random.choice([-1, 1]), 1] * random.uniform(*SCALES)
     return Implant(donors[random.integers(len(donors))], centre_mm, axes, random.uniform(*STRENGTHS))
+
+
+def _blended(under: Tensor, shape: Tensor, height: Tensor, strength: Tensor, pixel_mm: float) -> Tensor:
+    """What to add to the tissue, for a donor whose `shape` is about 1 in the middle of a mass."""
+    near = smoothed((shape != 0).float(), 3 / pixel_mm)
+    texture = under - smoothed(under, 5 / pixel_mm)
+    clutter = (texture.abs() * near).sum((2, 3), keepdim=True) / near.sum((2, 3), keepdim=True).clamp(min=1)
+    # A mass that nobody could see would teach the network to mark plain gland.
+    height = torch.maximum(height, ABOVE_CLUTTER * clutter) * strength
+    displaced = DISPLACED * smoothed(shape, 1 / pixel_mm).clamp(0, 1) * texture
+    # A unit's curve flattens towards white, so a mass adds less to dense tissue than to fat.
+    room = (1.5 - (under - texture)).clamp(0.6, 1)
+    change = functional.leaky_relu(shape, 0.35) * height * room - displaced
+    return torch.maximum(change, -0.7 * under) * (under > 0)

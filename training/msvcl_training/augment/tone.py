@@ -27,7 +27,9 @@ def reprocessed(patches: Tensor, pixel_mm: float, share: float) -> Tensor:
     greys = greys + skin * _uniform(patches, 0, 1.2) * _chance(patches, 0.3)
     greys = _curved(greys.clamp(min=0))
     greys = greys + torch.randn_like(greys) * tissue * _uniform(patches, 0, 0.17) ** 2
-    greys = torch.minimum(greys, _uniform(patches, 0.9, 1.5)).clamp(min=FLOOR) * (patches > 0)
+    # Only the brightest places burn out: a mass in a white field would be a label with nothing to see.
+    white = torch.maximum(_uniform(patches, 0.9, 1.5), 0.92 * smoothed(greys, 3).amax((2, 3), keepdim=True))
+    greys = torch.minimum(greys, white).clamp(min=FLOOR) * (patches > 0)
     return torch.where(_chance(patches, share), greys, patches)
 
 

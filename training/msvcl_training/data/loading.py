@@ -72,7 +72,8 @@ def report_only(paths: Sequence[Path], trained_on: Sequence[Sample]) -> list[Sam
 
 def calibration_only(paths: Sequence[Path], trained_on: Sequence[Sample]) -> list[Sample]:
     """Data that sets scores and thresholds, and never reaches a network's weights."""
-    return [one for one in _apart_from(paths, trained_on) if one.split is Split.VAL]
+    samples = _apart_from(paths, trained_on)
+    return [replace(one, split=Split.VAL) for one in samples if one.split is not Split.TEST]
 
 
 def _apart_from(paths: Sequence[Path], trained_on: Sequence[Sample]) -> list[Sample]:
