@@ -99,7 +99,8 @@ def test_folding_batch_norms_keeps_the_output():
 
 def test_a_drawn_box_is_rated_like_the_models_own(analyser, left):
     mark = analyser.analyse(left[:1]).images[0].masses[0]
-    assert analyser.rate(left[0], mark.box).malignancy == pytest.approx(mark.malignancy, abs=0.02)
+    if_a_mass = mark.malignancy / mark.score
+    assert analyser.rate(left[0], mark.box).malignancy == pytest.approx(if_a_mass, abs=0.02)
 
 
 def test_a_style_changes_the_breast_and_leaves_the_air(analyser, exam):
@@ -128,7 +129,7 @@ def test_damaged_weights_are_refused_by_name(model):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format": 1', '"format": 2', "Update MSVCL"),
+        ('"format": ', '"format": 9', "Update MSVCL"),
         ('"threshold"', '"treshold"', "is damaged"),
         ('"name": "convnext', '"name": "hf-hub:someone/convnext', "is damaged"),
         ('"name": "convnext', '"name": "no_such_net', "does not describe"),

@@ -8,7 +8,8 @@ from msvcl_core.networks.patches import PicturesInMemory, Windows
 from msvcl_training.augment.geometry import boxes_in_patch, jostled
 from msvcl_training.augment.tone import reprocessed
 from msvcl_training.evaluation.marks import Curve
-from msvcl_training.model.calibrate import fit_logistic, rate_to_match
+from msvcl_training.model.calibrate import fit_logistic
+from msvcl_training.model.thresholds import threshold_to_match
 from msvcl_training.preset import Augmentation
 from msvcl_training.styles.cyclegan import structure_loss
 from msvcl_training.styles.pool import blend, style_pool
@@ -90,7 +91,7 @@ def test_calibration_follows_many_cases_and_barely_heeds_a_few():
     assert fit_logistic([([x], not outcome) for (x,), outcome in cases], (1, 0))[0] > 0
 
 
-@pytest.mark.parametrize(("gain", "rate"), [(-0.1, 0.9), (0.12, 0.9), (0.18, 0.6), (0.3, 0.3)])
-def test_a_site_model_makes_fewer_false_marks_than_its_parent_only_if_it_finds_clearly_more(gain, rate):
+@pytest.mark.parametrize(("gain", "threshold"), [(-0.1, 0.4), (0.12, 0.4), (0.18, 0.6), (0.3, 0.8)])
+def test_a_site_model_makes_fewer_false_marks_than_its_parent_only_if_it_finds_clearly_more(gain, threshold):
     old = Curve(*np.array([[0.8, 0.6, 0.4, 0.2], [0.4, 0.5, 0.6, 0.7], [0.3, 0.6, 0.9, 1.2], [1] * 4]))
-    assert rate_to_match(old, 0.4, old._replace(sensitivity=old.sensitivity + gain)) == rate
+    assert threshold_to_match(old, 0.4, old._replace(sensitivity=old.sensitivity + gain)) == threshold

@@ -100,7 +100,9 @@ class Preset(Record):
     start: Literal["active", "imagenet", "random"]
     seed: int = Field(default=0, ge=0)
     minutes: PositiveFloat | None = None
-    false_per_image: PositiveFloat  # sets the threshold for shown marks, on `val`
+    marks_per_normal_image: PositiveFloat | None = None  # sets the threshold for shown marks, on `val`
+    false_per_image: PositiveFloat  # sets it where `val` has too few mass-free images
+    faint_per_image: PositiveFloat = 2  # sets the threshold for faint marks, counted in the same way
     keep: tuple[Literal["detector", "landmarks", "density"], ...] = ()  # networks that stay the parent's
     parent_patients: float = Field(default=0, ge=0)  # the parent's weights count as this many patients
     population: str = ""  # what the labelled cases are, for the model card

@@ -4,11 +4,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from statistics import mean
 
-from msvcl_core.exam.findings import DensityCategory
+from msvcl_core.exam.findings import RISK_OF, Birads, DensityCategory
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.grouping import paired_views
 from msvcl_core.exam.image import ImageInfo
+
+# A plain 4 is a partial label. 0, 1 and 6 say nothing about how suspicious a mass looks.
+CATEGORIES_OF: dict[str, set[Birads]] = {rating.value: {rating} for rating in Birads} | {
+    "2": {Birads.LOWER},
+    "3": {Birads.LOWER},
+    "4": {Birads.B4A, Birads.B4B, Birads.B4C},
+}
+APART_IOU = 0.05  # boxes that overlap less are of different places
 
 
 class Split(StrEnum):
@@ -34,6 +43,18 @@ class LabelledMass:
     shape: str = ""  # lower case, several joined by "-"
     margins: str = ""
 
+    @property
+    def categories(self) -> set[Birads]:
+        """Those of the model's that its label allows."""
+        return CATEGORIES_OF.get(self.birads, set())
+
+    @property
+    def risk(self) -> float | None:
+        """Its pathology. Where there is none, its category's usual risk stands in."""
+        if self.malignant is not None:
+            return float(self.malignant)
+        return mean(RISK_OF[category] for category in self.categories) if self.categories else None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Sample:
@@ -50,6 +71,9 @@ class Sample:
 
     def reviewed_as(self, verdict: Verdict) -> list[LabelledMass]:
         return [place for its_verdict, place in self.review if its_verdict is verdict]
+
+    def is_unsure_of(self, box: Box) -> bool:
+        return any(box.iou(place.box) >= APART_IOU for place in self.reviewed_as(Verdict.UNSURE))
 
     @property
     def breast_key(self) -> object:

@@ -5,11 +5,9 @@ from scipy.special import expit, logit, softmax
 
 from msvcl_core.analysis.linking import weigh
 from msvcl_core.analysis.manifest import Calibration
-from msvcl_core.exam.findings import Birads, Density, DensityCategory, Rating
+from msvcl_core.exam.findings import RISK_OF, Birads, Density, DensityCategory, Rating
 from msvcl_core.imaging.transform import Floats
 
-# The middle of each category's band of cancer risk.
-RISK_OF = {Birads.LOWER: 0.01, Birads.B4A: 0.06, Birads.B4B: 0.3, Birads.B4C: 0.72, Birads.B5: 0.97}
 # A mass that looks benign keeps this share of its score as suspicion: some of them are cancers.
 BENIGN_SUSPICION = 0.3
 

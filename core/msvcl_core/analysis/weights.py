@@ -24,6 +24,9 @@ from msvcl_core.networks.settings import Architecture
 Network = TypeVar("Network", bound=nn.Module)
 Weights = dict[str, Tensor]
 
+SCALE = ":scale"  # ends the name of the tensor that scales the rows of an 8-bit matrix
+LEAST_FOR_INT8 = 100_000  # numbers in a matrix
+
 
 @dataclass(frozen=True)
 class Networks:
@@ -59,7 +62,27 @@ def read_weights(folder: Path, manifest: Manifest, name: str) -> Weights:
     content = file.read_bytes() if file.is_file() else b""
     if checksum(content) != manifest.checksums.get(file.name):
         raise UserError(f"{file} is missing or damaged: its checksum differs. Copy the model again.")
-    return safetensors.torch.load(content)
+    return unpacked(safetensors.torch.load(content))
+
+
+def packed(weights: Weights, int8: bool = False) -> Weights:
+    """As they are stored: in half precision, and with `int8` large matrices in 8 bits."""
+    stored = {}
+    for name, value in weights.items():
+        if int8 and value.ndim == 2 and value.numel() >= LEAST_FOR_INT8:
+            scale = value.float().abs().amax(1, keepdim=True).clamp(min=1e-12) / 127
+            stored |= {name: (value / scale).round().to(torch.int8), name + SCALE: scale}
+        else:
+            stored[name] = value.half() if value.is_floating_point() else value
+    return stored
+
+
+def unpacked(stored: Weights) -> Weights:
+    return {
+        name: value * stored[name + SCALE] if name + SCALE in stored else value
+        for name, value in stored.items()
+        if not name.endswith(SCALE)
+    }
 
 
 def with_weights(build: Callable[[], Network], weights: Weights) -> Network:

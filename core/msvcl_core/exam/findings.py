@@ -35,6 +35,10 @@ class Birads(StrEnum):
         return next((category for category, most in bounds.items() if risk <= most), cls.B4C)
 
 
+# The middle of each category's band of cancer risk.
+RISK_OF = {Birads.LOWER: 0.01, Birads.B4A: 0.06, Birads.B4B: 0.3, Birads.B4C: 0.72, Birads.B5: 0.97}
+
+
 class Band(StrEnum):
     """How suspicious an exam is. Low does not mean normal."""
 

@@ -17,8 +17,9 @@ from msvcl_training.ablation.records import DETECTOR_ALONE, StartFeatures
 from msvcl_training.engine.cache import Breast, PictureCache
 from msvcl_training.engine.run import Run
 from msvcl_training.evaluation.metrics import Scores, score
-from msvcl_training.model.assemble import UNTUNED_THRESHOLD
-from msvcl_training.model.calibrate import Case, calibrate, observe_cases, operating_points, results_of
+from msvcl_training.model.assemble import UNTUNED
+from msvcl_training.model.calibrate import Case, calibrate, observe_cases, results_of
+from msvcl_training.model.thresholds import Validation
 from msvcl_training.pretrain.stage import breast_features, start_weights
 
 FEATURES_PER_VENDOR = 50
@@ -36,8 +37,7 @@ def all_tasks(networks: Networks, run: Run, scored: PictureCache) -> tuple[list[
     validation = [breast for breast in run.validation if breast.sample.labelled]
     cases = observe_cases(networks, run.cache, validation)
     calibration = calibrate(cases, Calibration())
-    points = operating_points(cases, calibration, run.preset.false_per_image)
-    threshold = points[1].threshold if 1 in points else UNTUNED_THRESHOLD
+    threshold = (Validation(cases, calibration).thresholds(run.preset) or UNTUNED).shown
 
     def outcomes(breasts: Sequence[Breast], cases: Sequence[Case]) -> list[Outcome]:
         seen = (case.observed.seen for case in cases)

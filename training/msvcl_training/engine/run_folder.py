@@ -18,7 +18,7 @@ from msvcl_training.engine.progress import say
 from msvcl_training.engine.task import Task
 from msvcl_training.preset import Preset, Schedule
 
-FORMAT = 1
+FORMAT = 2  # format 1 lacks settings that have defaults, so it is read as it is
 PLAN_FILE, MODEL_FOLDER = "plan.json", "model"
 TRAINING_SHARE = 0.75  # of a time budget; the rest is for calibration and the report
 MIN_STEPS = 2
@@ -138,7 +138,7 @@ class RunFolder:
             plan = Plan.model_validate_json(self._plan_file.read_bytes())
         except ValidationError:
             plan = None
-        if plan is None or plan.format != FORMAT:
+        if plan is None or plan.format > FORMAT:
             raise UserError(f"{self._plan_file} is damaged, or from another release. Choose another --out.")
         return plan
 

@@ -1,4 +1,4 @@
-"""Fits scores, links, probabilities and thresholds on `val`. Few cases move them little."""
+"""Fits scores, links and probabilities on `val`. Few cases move them little."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,20 +12,20 @@ from scipy.special import expit
 from msvcl_core.analysis.conclude import Cutoffs, Observed, conclude
 from msvcl_core.analysis.grading import malignancy_inputs
 from msvcl_core.analysis.linking import best_pairs, confirmation_inputs, link_inputs
-from msvcl_core.analysis.manifest import ENOUGH_MASSES, Calibration, OperatingPoint
+from msvcl_core.analysis.manifest import ENOUGH_MASSES, Calibration
 from msvcl_core.analysis.observe import observe
 from msvcl_core.analysis.weights import Networks
 from msvcl_core.exam.findings import ImageResult
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.grouping import paired_views
+from msvcl_core.imaging.transform import Floats
 from msvcl_training.engine.cache import Breast, PictureCache
 from msvcl_training.engine.progress import chunked
-from msvcl_training.evaluation.marks import Curve, assign, froc
+from msvcl_training.evaluation.marks import assign
 from msvcl_training.samples import LabelledMass, Sample
 
 PRIOR_STRENGTH = 4.0
-CLEAR_GAIN = 0.05  # of sensitivity: a smaller one on `val` is often chance
-RATES = (0.25, 0.5, 1, 2, 4)  # of the operating points, as multiples of the default false-mark rate
+CANCER_COUNTS = 3  # to miss a cancer costs more than to miss a benign mass
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,12 @@ class Case:
     sample: Sample
     observed: Observed
     hits: list[LabelledMass | None]  # for each candidate
+
+    def judged(self) -> list[tuple[int, LabelledMass | None]]:
+        """The candidates' places and hits, but for those that a review was unsure of."""
+        boxes = self.observed.transform.boxes_to_stored(self.observed.seen.boxes_mm)
+        unsure = self.sample.is_unsure_of
+        return [(at, hit) for at, hit in enumerate(self.hits) if hit or not unsure(Box(*boxes[at]))]
 
 
 class _Candidate(NamedTuple):
@@ -50,7 +56,8 @@ def observe_cases(networks: Networks, cache: PictureCache, breasts: Sequence[Bre
         for breast, seen in zip(chunk, observations, strict=True):
             boxes = breast.transform.boxes_to_stored(seen.boxes_mm)
             marks = [
-                _Candidate(Box(*box), seen.evidence[place].sum(), place) for place, box in enumerate(boxes)
+                _Candidate(Box(*box), seen.evidence[place, :2].sum(), place)
+                for place, box in enumerate(boxes)
             ]
             hits = {mark.place: mass for mark, mass in assign(marks, breast.sample.masses)}
             observed = Observed(breast.image, breast.transform, seen)
@@ -60,52 +67,46 @@ def observe_cases(networks: Networks, cache: PictureCache, breasts: Sequence[Bre
 
 def calibrate(cases: Sequence[Case], prior: Calibration) -> Calibration:
     """Each fit builds on those before it. Scores move only where the threshold can be chosen anew."""
-    annotated = _annotated(cases)
-    marks = [
-        (evidence, hit is not None)
-        for case in annotated
-        for evidence, hit in zip(case.observed.seen.evidence, case.hits, strict=True)
-    ]
+    annotated = annotated_cases(cases)
+    marks = _outcomes(annotated, [case.observed.seen.evidence for case in annotated])
     fitted = prior.model_copy(update={"mark": fit_logistic(marks, prior.mark)})
 
     breasts = [
         (annotated[a], annotated[b]) for a, b in paired_views([case.sample.image for case in annotated])
     ]
     links = [
-        (inputs, bool(a and b and a.lesion == b.lesion))
+        (inputs[row, column], bool(a and b and a.lesion == b.lesion))
         for cc, mlo in breasts
-        for row, a in zip(link_inputs(cc.observed.seen, mlo.observed.seen, fitted), cc.hits, strict=True)
-        for inputs, b in zip(row, mlo.hits, strict=True)
+        for inputs in [link_inputs(cc.observed.seen, mlo.observed.seen, fitted)]
+        for row, a in cc.judged()
+        for column, b in mlo.judged()
         if not (a and b) or (a.lesion and b.lesion)
     ]
     fitted = fitted.model_copy(update={"link": fit_logistic(links, prior.link)})
 
-    seen = [case.observed.seen for case in annotated]
-    pairs = best_pairs([case.sample.image for case in annotated], seen, fitted)
-    confirmed = [
-        (row, hit is not None)
-        for case, rows in zip(annotated, confirmation_inputs(seen, pairs, fitted), strict=True)
-        for row, hit in zip(rows, case.hits, strict=True)
-    ]
+    # An image with no other view can have no link. Normal ones of that kind would make a link look surer.
+    paired = [case for both in breasts for case in both]
+    seen = [case.observed.seen for case in paired]
+    pairs = best_pairs([case.sample.image for case in paired], seen, fitted)
+    confirmed = _outcomes(paired, confirmation_inputs(seen, pairs, fitted))
     return fitted.model_copy(
         update={
             "confirmed": fit_logistic(confirmed, prior.confirmed),
-            "malignancy": fit_logistic(proven_masses(cases), prior.malignancy),
+            "malignancy": fit_logistic(masses_of_known_risk(cases), prior.malignancy),
         }
     )
 
 
-def proven_masses(cases: Sequence[Case]) -> list[tuple[ArrayLike, bool]]:
-    """The logit and pathology of each found mass. With one kind of outcome alone there is nothing to fit."""
-    proven: list[tuple[ArrayLike, bool]] = [
-        (inputs, hit.malignant)
+def masses_of_known_risk(cases: Sequence[Case]) -> list[tuple[ArrayLike, float]]:
+    """The found masses, unless they are too few, or all of one kind, to fit a probability to."""
+    known: list[tuple[ArrayLike, float]] = [
+        (inputs, hit.risk)
         for case in cases
         for seen in [case.observed.seen]
         for inputs, hit in zip(malignancy_inputs(seen.malignant, seen.birads), case.hits, strict=True)
-        if hit and hit.malignant is not None
+        if hit and hit.risk is not None
     ]
-    both = len({malignant for _, malignant in proven}) == 2
-    return proven if both and len(proven) >= ENOUGH_MASSES else []
+    return known if len({risk for _, risk in known}) > 1 and len(known) >= ENOUGH_MASSES else []
 
 
 def results_of(cases: Sequence[Case], calibration: Calibration, threshold: float) -> list[ImageResult]:
@@ -118,37 +119,7 @@ def results_of(cases: Sequence[Case], calibration: Calibration, threshold: float
     return [results[case.sample.image.path] for case in cases]
 
 
-def curve_of(cases: Sequence[Case], calibration: Calibration) -> Curve:
-    """Empty with too few masses."""
-    annotated = _annotated(cases)
-    results = results_of(annotated, calibration, 1)
-    return froc((result.masses, case.sample.masses) for result, case in zip(results, annotated, strict=True))
-
-
-def operating_points(
-    cases: Sequence[Case], calibration: Calibration, false_per_image: float
-) -> dict[float, OperatingPoint]:
-    """By multiple of the wanted rate. None are given from too few masses."""
-    curve = curve_of(cases, calibration)
-    points = {}
-    for multiple in RATES:
-        for place in np.flatnonzero(curve.false_per_image <= multiple * false_per_image)[-1:]:
-            points[multiple] = OperatingPoint(
-                threshold=float(curve.threshold[place]),
-                sensitivity=round(float(curve.sensitivity[place]), 3),
-                false_per_image=round(float(curve.false_per_image[place]), 2),
-            )
-    return points
-
-
-def rate_to_match(old: Curve, old_threshold: float, new: Curve) -> float:
-    """The rate of false marks that costs no masses: the old model's, or less if clearly more are found."""
-    shown = old.threshold >= old_threshold
-    finds_more = new.sensitivity > old.sensitivity[shown].max(initial=0) + CLEAR_GAIN
-    return float(new.false_per_image[finds_more].min(initial=old.false_per_image[shown].max(initial=0)))
-
-
-def fit_logistic(examples: Sequence[tuple[ArrayLike, bool]], prior: Sequence[float]) -> tuple[float, ...]:
+def fit_logistic(examples: Sequence[tuple[ArrayLike, float]], prior: Sequence[float]) -> tuple[float, ...]:
     """Logistic regression that is drawn towards the prior, and whose weights keep the prior's signs."""
     if len({outcome for _, outcome in examples}) < 2:
         return tuple(prior)
@@ -160,11 +131,24 @@ def fit_logistic(examples: Sequence[tuple[ArrayLike, bool]], prior: Sequence[flo
         value = (np.logaddexp(0, logits) - wanted * logits).sum() + PRIOR_STRENGTH * away @ away / 2
         return value, inputs.T @ (expit(logits) - wanted) + PRIOR_STRENGTH * away
 
-    bounds = [*((0.05, None) if weight > 0 else (None, -0.05) for weight in prior[:-1]), (None, None)]
+    bounds = [
+        *((min(weight, 0.05), None) if weight >= 0 else (None, -0.05) for weight in prior[:-1]),
+        (None, None),
+    ]
     return tuple(minimize(cost, prior, jac=True, bounds=bounds).x.round(4).tolist())
 
 
-def _annotated(cases: Sequence[Case]) -> list[Case]:
+def annotated_cases(cases: Sequence[Case]) -> list[Case]:
     """None where they hold too few masses: normal images alone would push every score down."""
     annotated = [case for case in cases if case.sample.annotated]
     return annotated if sum(len(case.sample.masses) for case in annotated) >= ENOUGH_MASSES else []
+
+
+def _outcomes(cases: Sequence[Case], inputs: Sequence[Floats]) -> list[tuple[ArrayLike, float]]:
+    """Each candidate's inputs, and whether it is a mass. A cancer counts several times."""
+    return [
+        (rows[place], hit is not None)
+        for case, rows in zip(cases, inputs, strict=True)
+        for place, hit in case.judged()
+        for _ in range(CANCER_COUNTS if hit and hit.malignant else 1)
+    ]

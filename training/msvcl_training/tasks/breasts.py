@@ -13,11 +13,11 @@ from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.detector import Detections, Detector
 from msvcl_training.engine.cache import Breast, PictureCache
 from msvcl_training.engine.progress import chunked
-from msvcl_training.samples import LabelledMass
+from msvcl_training.samples import APART_IOU, LabelledMass
 
 # Far lower than in use: a detector makes few false marks on the images that it was trained on.
 MINING_SCORE = 0.01
-TRUE_IOU, FALSE_IOU = 0.35, 0.05
+TRUE_IOU = 0.35
 BAG_SIZE = 4
 
 
@@ -53,7 +53,7 @@ def mine_candidates(detector: Detector, breasts: Sequence[Breast], cache: Pictur
             score = float(expit(logit))
             if overlap.max(initial=0) >= TRUE_IOU:
                 candidates.append(Candidate(breast, box, breast.sample.masses[overlap.argmax()], score))
-            elif max(overlap.max(initial=0), unsure) < FALSE_IOU and breast.sample.annotated:
+            elif max(overlap.max(initial=0), unsure) < APART_IOU and breast.sample.annotated:
                 candidates.append(Candidate(breast, box, None, score))
     return candidates
 

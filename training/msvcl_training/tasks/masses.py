@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from msvcl_core.analysis.grading import RISK_OF
 from msvcl_core.exam.findings import Birads
 from msvcl_core.exam.geometry import Box
 from msvcl_core.networks.masses import DESCRIPTORS, MassNetwork, MassOutputs, sides_of
@@ -27,12 +26,6 @@ from msvcl_training.tasks.supervised import (
     class_divergence,
 )
 
-# A plain 4 is a partial label. 0, 1 and 6 say nothing about how suspicious a mass looks.
-CLASSES_OF: dict[str, set[Birads]] = {rating.value: {rating} for rating in Birads} | {
-    "2": {Birads.LOWER},
-    "3": {Birads.LOWER},
-    "4": {Birads.B4A, Birads.B4B, Birads.B4C},
-}
 BAG_WEIGHT = 2  # of a bag, against one labelled patch
 SMOOTHING = 0.05
 
@@ -113,10 +106,6 @@ def partial_label_loss(logits: Tensor, allowed: Tensor) -> Tensor:
     return logits.logsumexp(1) - logits.masked_fill(~allowed, -torch.inf).logsumexp(1)
 
 
-def is_rated(mass: LabelledMass) -> bool:
-    return mass.birads in CLASSES_OF
-
-
 def _binary(logits: Tensor, wanted: Tensor) -> Tensor:
     smoothed = wanted * (1 - SMOOTHING) + SMOOTHING / 2
     return functional.binary_cross_entropy_with_logits(logits, smoothed, reduction="none")
@@ -130,12 +119,10 @@ def _label_row(example: Example) -> list[float]:
         )
     if mass is None:
         return [0, -1, *[0] * (len(Birads) + len(DESCRIPTORS))]
-    classes = CLASSES_OF.get(mass.birads, set())
-    rated_risk = float(np.mean([RISK_OF[rating] for rating in classes])) if classes else -1
     words = {*mass.shape.split("-"), *mass.margins.split("-")}
     return [
         1,
-        rated_risk if mass.malignant is None else mass.malignant,
-        *(rating in classes for rating in Birads),
+        -1 if mass.risk is None else mass.risk,
+        *(rating in mass.categories for rating in Birads),
         *(word in words for word in DESCRIPTORS),
     ]

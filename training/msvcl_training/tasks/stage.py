@@ -25,7 +25,7 @@ from msvcl_training.tasks.density import DensityTask
 from msvcl_training.tasks.detection import DetectionTask
 from msvcl_training.tasks.landmarks import LandmarkTask
 from msvcl_training.tasks.mass_examples import MassExamples
-from msvcl_training.tasks.masses import MassTask, is_rated
+from msvcl_training.tasks.masses import MassTask
 from msvcl_training.tasks.matching import MatchingTask, has_linked_lesions
 
 STAGES = ("detector", "landmarks", "masses", "matcher", "density")
@@ -45,7 +45,7 @@ def unlabelled_stages(run: Run) -> list[str]:
         "detector": any(breast.sample.annotated and breast.sample.masses for breast in breasts),
         # Labels from geometry can start a network, but teach nothing to one that already learnt from them.
         "landmarks": run.parent is None or any(breast.sample.landmarks for breast in breasts),
-        "masses": any(is_rated(mass) for breast in breasts for mass in breast.sample.masses)
+        "masses": any(mass.categories for breast in breasts for mass in breast.sample.masses)
         or (run.parent is not None and _has_both_outcomes(breasts)),
         "matcher": has_linked_lesions(breasts),
         "density": any(breast.sample.density for breast in breasts),
@@ -156,7 +156,7 @@ class Finetuning:
 
     @cached_property
     def _miner(self) -> Detector:
-        """A parent's detector has not just learnt these images, so it errs on them as it would on new ones."""
+        """A parent's detector has not just learnt these images, so it errs on them as on new ones."""
         if self.run.parent is None:
             return self.trained_detector()
         detector = with_weights(
