@@ -71,7 +71,8 @@ def test_a_run_does_every_stage_and_leaves_a_model_that_analyses(toy, finished):
     assert analyser.analyse(list(scan([toy / "data/images.csv"]))[:2]).density
     card = (finished / "model/MODEL_CARD.md").read_text(encoding="utf-8")
     assert "model-labelled" in card
-    assert "not calibrated" in card
+    assert "suggests no BI-RADS category" in card
+    assert not analyser.manifest.calibration.rates
 
 
 def test_the_starter_claims_no_vendor_on_a_handful_of_masses():

@@ -36,10 +36,10 @@ class Backbone(nn.Module):
 
     def freeze(self, stages: int) -> None:
         """Its stem and its first stages, where most of a backward pass's time goes."""
-        parts = list(self.body.children())
-        stem = sum(not name.startswith(("stages", "layer")) for name, _ in self.body.named_children())
-        for part in parts[: stem + stages] if stages else ():
-            part.requires_grad_(False)
+        for name, part in self.body.named_children():
+            if stages:
+                part.requires_grad_(False)
+                stages -= name.startswith(("stages", "layer"))
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
         maps: list[Tensor] = self.body(as_input(centred(pictures), self))

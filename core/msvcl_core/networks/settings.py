@@ -65,5 +65,7 @@ class Architecture(Record):
             raise ValueError("only the mass network can be a vision transformer")
         backbones = (network.backbone for network in (self.detector, self.masses, self.density))
         if len({backbone.name for backbone in backbones if not backbone.blocks}) > 1:
-            raise ValueError("convolutional backbones start from one pretraining, so they need the same name")
+            raise ValueError(
+                "convolutional networks start from one pretraining, so need the same backbone name"
+            )
         return self

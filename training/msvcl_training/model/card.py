@@ -12,6 +12,7 @@ def model_card(manifest: Manifest) -> str:
     environment = Environment(
         undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
     )
+    environment.filters["figure"] = lambda value: "–" if value is None else f"{value:.2f}"
     template = environment.from_string((files(__package__) / "card.md").read_text(encoding="utf-8"))
     evaluation = manifest.metrics.get("evaluation")
     return template.render(

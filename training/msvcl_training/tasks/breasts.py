@@ -45,7 +45,7 @@ def labelled_candidates(breast: Breast) -> list[Candidate]:
 def mine_candidates(detector: Detector, breasts: Sequence[Breast], cache: PictureCache) -> list[Candidate]:
     """The labelled boxes, and the detector's own true and false ones."""
     candidates = []
-    for breast, found in _detections(detector, breasts, cache):
+    for breast, found in _detections(detector, breasts, cache, MINING_SCORE):
         candidates += labelled_candidates(breast)
         on_masses = box_overlaps(found.boxes_mm, breast.boxes_mm)
         on_unsure = box_overlaps(found.boxes_mm, breast.unsure_mm).max(1, initial=0)
@@ -69,7 +69,7 @@ def mine_bags(detector: Detector, breasts: Sequence[Breast], cache: PictureCache
     ]
     places = [Candidate(breast, box, None) for breast in labelled for box in breast.unsure_mm]
     unseen = [breast for breast in labelled if not breast.sample.review and not breast.sample.annotated]
-    for breast, found in _detections(detector, unseen, cache):
+    for breast, found in _detections(detector, unseen, cache, 0):
         places += [
             Candidate(breast, box, None, float(expit(logit))) for box, logit in zip(*found, strict=True)
         ]
@@ -87,8 +87,8 @@ def box_overlaps(boxes: Floats, others: Floats) -> Floats:
 
 @torch.inference_mode()
 def _detections(
-    detector: Detector, breasts: Sequence[Breast], cache: PictureCache
+    detector: Detector, breasts: Sequence[Breast], cache: PictureCache, min_score: float
 ) -> Iterator[tuple[Breast, Detections]]:
     for chunk in chunked(breasts, "Finding true and false boxes") if breasts else ():
-        found = detector.find(cache, [breast.index for breast in chunk], MINING_SCORE)
+        found = detector.find(cache, [breast.index for breast in chunk], min_score)
         yield from zip(chunk, found, strict=True)
