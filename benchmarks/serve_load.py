@@ -17,6 +17,7 @@ from pynetdicom import AE, AllStoragePresentationContexts, evt
 from pynetdicom.events import Event
 
 from msvcl_app.pacs.config import Listen, Network, Node, config_file
+from msvcl_app.store.received import received_folder
 from msvcl_app.store.store import Store
 from msvcl_core.analysis.manifest import read_manifest
 from msvcl_core.dicom.classes import CAD_REPORT, MAMMOGRAM
@@ -100,7 +101,7 @@ with workspace() as work, closing(Store()) as store:
         serve_until(lambda: len(reports) > EXAMS / 4)  # while it analyses and sends
         serve_until(lambda: len(reports) == EXAMS)
     archive.shutdown()
-    kept = {image.uid: image for _, image in store.headers.received_after(0, 10**6)}
+    kept = {image.uid: image for image in store.received.images_in(received_folder())}
     lost = sum(
         uid not in kept or dcmread(kept[uid].path).PixelData != dcmread(file).PixelData
         for uid, file in acknowledged.items()

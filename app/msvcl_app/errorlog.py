@@ -19,7 +19,7 @@ def log_error(error: BaseException) -> Path:
     lines = [f"{now:%Y-%m-%d %H:%M:%S %z} {type(error).__name__}, in MSVCL {version('msvcl')}"]
     for frame in extract_tb(error.__traceback__):
         lines.append(f"  {'/'.join(Path(frame.filename).parts[-3:])}:{frame.lineno} in {frame.name}")
-    with suppress(OSError), (private_home() / LOG_FILE).open("a", encoding="utf-8") as log:
+    with suppress(OSError, UserError), (private_home() / LOG_FILE).open("a", encoding="utf-8") as log:
         log.write("\n".join(lines) + "\n")
     return home() / LOG_FILE
 

@@ -2,6 +2,9 @@
 
 import json
 import os
+import stat
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -18,9 +21,23 @@ def home() -> Path:
 
 
 def private_home() -> Path:
-    """Made if need be, for this user alone: it will name patients. Raises OSError."""
-    home().mkdir(mode=0o700, parents=True, exist_ok=True)
-    return home()
+    """Made if need be, and closed to other users: it will name patients. Raises OSError or UserError."""
+    folder = home()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if _is_open_to_others(folder) and not folder.stat().st_mode & stat.S_ISVTX:  # shared on purpose, as /tmp
+        with suppress(OSError):
+            folder.chmod(0o700)
+    if _is_open_to_others(folder):
+        raise UserError(
+            f"Other users can open {folder}, and it cannot be closed to them. "
+            "Set MSVCL_HOME to a folder of your own."
+        )
+    return folder
+
+
+def _is_open_to_others(folder: Path) -> bool:
+    """Windows keeps rights in lists that a mode does not show."""
+    return sys.platform != "win32" and bool(folder.stat().st_mode & 0o077)
 
 
 def models_folder() -> Path:

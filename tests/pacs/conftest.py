@@ -16,7 +16,7 @@ def store():
 
 @pytest.fixture
 def inbox(store):
-    return Inbox(store.headers)
+    return Inbox(store.received)
 
 
 @pytest.fixture(scope="session")

@@ -13,6 +13,7 @@ from msvcl_app.pacs.inbox import received_in, study_folder
 from msvcl_app.pacs.outbox import Outbox
 from msvcl_app.pacs.retrieve import retrieve
 from msvcl_app.pacs.search import Query, priors_on, search
+from msvcl_app.store.received import received_folder
 from msvcl_core.errors import UserError
 from msvcl_core.exam.grouping import group_exams
 from msvcl_core.pixels import read_pixels
@@ -68,7 +69,7 @@ def test_a_study_arrives_as_it_was_stored_and_once_however_often_it_is_fetched(a
     for _ in range(2):
         folder = retrieve(network, node, newest(archive).uid, inbox, lambda *step: steps.append(step))
     (exam,) = group_exams(received_in(folder))
-    assert steps[-1] == (4, 4) and len(store.headers.received_after(0, 99)) == 4 and not exam.copies
+    assert steps[-1] == (4, 4) and len(store.received.images_in(received_folder())) == 4 and not exam.copies
     for image in exam.images:
         assert dcmread(image.path).file_meta.TransferSyntaxUID == uid.JPEGLSLossless
         assert (

@@ -20,6 +20,7 @@ from msvcl_app.pacs.listener import listening
 from msvcl_app.pacs.outbox import Outbox
 from msvcl_app.pacs.service import Service
 from msvcl_app.pacs.transport import tls_context
+from msvcl_app.store.received import received_folder
 from msvcl_core.analysis.analyser import Analyser
 from msvcl_core.errors import UserError
 from msvcl_core.exam.grouping import group_exams
@@ -63,7 +64,7 @@ def test_an_image_sent_twice_shows_once(us, store, tmp_path):
     made = mammogram()
     files = [save(made, tmp_path / "a.dcm")] * 2 + [save(made, tmp_path / "b.dcm", uid.JPEGLSLossless)]
     assert push(us, files) == [0, 0, 0]
-    (exam,) = group_exams(image for _, image in store.headers.received_after(0, 99))
+    (exam,) = group_exams(store.received.images_in(received_folder()))
     assert len(exam.images) == 1
 
 
@@ -72,7 +73,7 @@ def test_the_last_copy_that_was_sent_counts_even_if_it_takes_a_correction_back(u
     first, second = save(made, tmp_path / "a.dcm"), save(changed(made, PatientName="B^C"), tmp_path / "b.dcm")
     for file in (first, second, second, first):
         assert push(us, [file]) == [0]
-        (exam,) = group_exams(image for _, image in store.headers.received_after(0, 99))
+        (exam,) = group_exams(store.received.images_in(received_folder()))
         assert exam.identity.name == dcmread(file).PatientName
 
 
@@ -121,7 +122,7 @@ def test_an_unreadable_view_is_refused_logged_and_listed_until_it_comes_whole(
     us, store, tmp_path, caplog, pixels
 ):
     def listed():
-        (exam,) = group_exams(image for _, image in store.headers.received_after(0, 99))
+        (exam,) = group_exams(store.received.images_in(received_folder()))
         (image,) = exam.images
         return image
 

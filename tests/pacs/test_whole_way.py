@@ -13,6 +13,7 @@ from msvcl_app.pacs.inbox import received_in
 from msvcl_app.pacs.outbox import Outbox
 from msvcl_app.pacs.retrieve import retrieve
 from msvcl_app.pacs.search import Query, search
+from msvcl_app.store.received import received_folder
 from msvcl_core.analysis.analyser import Analyser
 from msvcl_core.analysis.manifest import read_manifest
 from msvcl_core.dicom.cad_marks import read_cad_report
@@ -71,8 +72,7 @@ def test_serve_finishes_after_a_kill_and_sends_only_where_it_is_told_to(pacs, in
         process.terminate()
         assert process.wait(30) == 0 or os.name == "nt"
     exams = {
-        exam.identity.patient_id: exam
-        for exam in group_exams(i for _, i in store.headers.received_after(0, 99))
+        exam.identity.patient_id: exam for exam in group_exams(store.received.images_in(received_folder()))
     }
     version = read_manifest(active_model()).version
     assert store.results.load(exams["HALF"], version) is None and len(inbox.waiting()) == 1  # more may come

@@ -75,6 +75,7 @@ def test_the_slider_holds_for_the_next_exam_and_after_a_restart_until_it_is_rese
     room = rooms().open(exam)
     room.press("Alt+Down")
     assert (len(room.open(other).session.lesions), len(room.session.faint)) == (1, 2)
+    room.window.close()
     room = rooms().open(exam)
     assert len(room.session.lesions) == 1
     room.click("Fewer marks than the default. Reset")

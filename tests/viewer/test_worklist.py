@@ -145,7 +145,7 @@ def test_two_patients_in_one_dropped_folder_give_two_exams(unaided, tmp_path):
 
 def test_received_exams_join_the_list_without_taking_the_screen(reading, tmp_path):
     store = Store()
-    store.headers.add_received(scan([write_exam(tmp_path / "sent", patient="2")]))
+    store.received.add(scan([write_exam(tmp_path / "sent", patient="2")]))
     store.close()
     reading.wait(lambda: patients(reading) == "12")
     assert reading.session.exam.identity.patient_id == "1"
@@ -159,9 +159,7 @@ def test_the_next_cd_at_the_same_path_never_shows_under_the_last_patients_name(u
 
 def test_an_image_that_arrives_late_leaves_the_typing_alone_and_reopens_a_signed_exam(unaided, tmp_path):
     def receive(name):
-        unaided.station.store.headers.add_received(
-            scan([save(view(name), tmp_path / "exam" / f"{name}.dcm")])
-        )
+        unaided.station.store.received.add(scan([save(view(name), tmp_path / "exam" / f"{name}.dcm")]))
         unaided.wait(lambda: name in unaided.hung())
         unaided.settle()
 
@@ -179,7 +177,7 @@ def test_a_correction_that_arrives_replaces_the_image_on_screen_and_says_so(unai
     wrong = view("LCC", PatientName="MISTYPED^At great length")
     unaided.open(save(wrong, tmp_path / "exam" / "LCC.dcm"))
     right = changed(wrong, PatientName="TEST^One", ImageLaterality="R")
-    unaided.station.store.headers.add_received(scan([save(right, tmp_path / "sent.dcm")]))
+    unaided.station.store.received.add(scan([save(right, tmp_path / "sent.dcm")]))
     unaided.wait(lambda: unaided.session and unaided.session.exam.identity.name == "TEST^One")
     assert [image.label for image in unaided.session.exam.images] == ["RCC"] and patients(unaided) == "1"
     assert "CORRECTED" in [run.text for run in caption(unaided.session, unaided.pane("RCC"))]

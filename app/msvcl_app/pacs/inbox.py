@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from msvcl_app.durable import write_durably
-from msvcl_app.store.headers import Headers
+from msvcl_app.store.received import Received, received_folder
 from msvcl_core.atomic import PARTIAL
 from msvcl_core.dicom import tags
 from msvcl_core.dicom.elements import salvage_dicom
@@ -20,7 +20,6 @@ from msvcl_core.errors import UnreadableImage, UnsuitableImage, UserError
 from msvcl_core.exam.grouping import group_exams
 from msvcl_core.exam.image import ImageInfo, ImageKind
 from msvcl_core.files import InputFile
-from msvcl_core.home import home
 from msvcl_core.sources import Entry, read_entry
 
 if TYPE_CHECKING:
@@ -33,7 +32,7 @@ log = logging.getLogger(__name__)
 
 
 def study_folder(study_uid: str) -> Path:
-    return home() / "received" / _digest(study_uid.encode(errors="replace"))
+    return received_folder() / _digest(study_uid.encode(errors="replace"))
 
 
 def received_in(folder: Path) -> list[Entry]:
@@ -57,9 +56,9 @@ class Waiting:
 
 
 class Inbox:
-    def __init__(self, headers: Headers) -> None:
-        self._headers = headers
-        self._tickets = home() / "received" / "waiting"
+    def __init__(self, received: Received) -> None:
+        self._received = received
+        self._tickets = received_folder() / "waiting"
 
     def keep(self, event: "Event", to_analyse: bool) -> int:
         """Answers a C-STORE. Success means that the file is whole, on the disk and on the worklist."""
@@ -90,7 +89,7 @@ class Inbox:
             file.touch()
         if image is None:
             return
-        self._headers.add_received([replace(image, written_ns=file.stat().st_mtime_ns)])
+        self._received.add([replace(image, written_ns=file.stat().st_mtime_ns)])
         if to_analyse:
             write_durably(self._tickets / f"{folder.name}.{uuid4().hex}.ticket", b"")
         # A damaged view is refused only now that it is listed, so that its exam's results tell of it.

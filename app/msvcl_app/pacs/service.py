@@ -17,7 +17,8 @@ from msvcl_app.pacs.outbox import Outbox
 from msvcl_app.reading.lesions import weakest_score
 from msvcl_app.reading.outcome import summarise
 from msvcl_app.reading.wording import counted
-from msvcl_app.store.store import Store
+from msvcl_app.store.backup_schedule import backing_up
+from msvcl_app.store.store import Store, store_file
 from msvcl_core.errors import UserError
 from msvcl_core.exam.grouping import Exam, group_exams
 from msvcl_core.exam.image import ImageInfo, ImageKind, Side, View
@@ -42,8 +43,8 @@ def run_service(model: Path, device: str | None) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
     network, store, outbox = load_network(), Store(), Outbox()
-    inbox = Inbox(store.headers)
-    with listening(network, inbox), outbox.sending():
+    inbox = Inbox(store.received)
+    with listening(network, inbox), outbox.sending(), backing_up(store_file(), log.error):
         from msvcl_core.analysis.analyser import Analyser
 
         service = Service(network, Analyser.open(model, device), store, outbox)

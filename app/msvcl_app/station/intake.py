@@ -1,4 +1,4 @@
-"""Finds exams in the background: in what the reader opens, and among what a PACS has sent."""
+"""Finds exams in the background, in what the reader opens."""
 
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -12,7 +12,6 @@ from msvcl_app.store.headers import Headers
 from msvcl_core.sources import Entry
 
 BATCH_SECONDS = 0.5
-RECEIVED_BATCH = 500
 Delivery = Callable[[list[Entry]], None]
 
 
@@ -21,7 +20,6 @@ class Intake:
         self._headers, self._mailbox = headers, mailbox
         self._thread = ThreadPoolExecutor(1, "scan")
         self._scans: set[object] = set()
-        self._last_received = 0
 
     @property
     def scanning(self) -> bool:
@@ -54,11 +52,6 @@ class Intake:
             job.result()
 
         self._thread.submit(read).add_done_callback(lambda job: self._mailbox.post(lambda: finish(job)))
-
-    def newly_received(self) -> list[Entry]:
-        rows = self._headers.received_after(self._last_received, RECEIVED_BATCH)
-        self._last_received = max((number for number, _ in rows), default=self._last_received)
-        return [image for _, image in rows]
 
     def stop(self) -> None:
         self._scans.clear()

@@ -101,6 +101,9 @@ class Worklist:
                 changed.add(exam.key)
         return changed
 
+    def lists(self, image: ImageInfo) -> bool:
+        return image.path in self._study_of
+
     def reload(self, key: ExamKey) -> None:
         self._regroup(self.by_key[key].exam.images[0].study_key, set())
         self.arrange()

@@ -9,6 +9,7 @@ from msvcl_app.display.layout import Screen
 from msvcl_app.reading.values import ReadingState
 from msvcl_app.settings import Settings, settings_file
 from msvcl_app.station.analysis import Analysis
+from msvcl_app.station.arrivals import Arrivals
 from msvcl_app.station.background import Mailbox
 from msvcl_app.station.current import CurrentExam
 from msvcl_app.station.decoded import DecodedPictures
@@ -41,6 +42,7 @@ class Workstation:
         self.mailbox = Mailbox(events)
         self.pictures = DecodedPictures(events, self.mailbox)
         self.intake = Intake(self.store.headers, self.mailbox)
+        self.arrivals = Arrivals(self.store.received, self.mailbox, self._receive)
         self.model = ModelInUse(model or active_model(), device)
         self.current = current = CurrentExam()
         self.worklist = worklist = Worklist(self.store, self.model.version, self.settings, events)
@@ -119,7 +121,7 @@ class Workstation:
         self.intake.scan(paths, take, finish)
         self.worklist.arrange()
 
-    def add(self, entries: list[Entry]) -> set[ExamKey]:
+    def add(self, entries: Iterable[Entry]) -> set[ExamKey]:
         keys = self.worklist.add(entries)
         if self.session:
             key = self.worklist.now_holding(self.session.exam)
@@ -129,10 +131,10 @@ class Workstation:
                 self.open_exam(key)
         return keys
 
-    def check_received(self) -> None:
-        if entries := self.intake.newly_received():
-            self.add(entries)
-            self.analysis.advance()
+    def _receive(self, images: list[ImageInfo]) -> None:
+        rows = [self.worklist.by_key[key] for key in self.add(images)]
+        self.arrivals.retire(row.exam for row in rows if row.state is ReadingState.SIGNED)
+        self.analysis.advance()
 
     def open_exam(self, key: ExamKey) -> None:
         if key not in self.worklist.by_key:
@@ -144,6 +146,7 @@ class Workstation:
         session = Session(exam, view, self.store.readings, self.settings, self.events)
         self.analysis.attach(session)
         self.current.show(session)
+        self.arrivals.recall(exam, self.worklist.lists)
 
     def use_model(self, folder: Path, worker: Worker | None = None) -> None:
         """The open exam is opened anew. If its reading has begun, it keeps its results."""
@@ -199,6 +202,7 @@ class Workstation:
     def close(self) -> None:
         self.mailbox.wake = lambda: None
         self.intake.close()
+        self.arrivals.close()
         self.pictures.close()
         self.sender.close()
         self.model.close()

@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
+from msvcl_app.store.errors import RESTORE, DamagedRecord
+
 T = TypeVar("T")
 
 
@@ -15,8 +17,11 @@ def to_json(value: object) -> str:
     return json.dumps(_adapter(type(value)).dump_python(value), default=_plain)
 
 
-def from_json(kind: type[T], text: str) -> T:
-    value: T = _adapter(kind).validate_python(json.loads(text))
+def from_json(kind: type[T], text: str | bytes) -> T:
+    try:
+        value: T = _adapter(kind).validate_python(json.loads(text))
+    except (ValueError, TypeError) as error:
+        raise DamagedRecord(f"A stored record of this exam is damaged. {RESTORE}") from error
     return value
 
 

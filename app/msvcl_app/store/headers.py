@@ -1,15 +1,16 @@
-"""Headers that have been read before, and those of images that a PACS sent."""
+"""Headers that have been read before."""
 
 import os
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import fields
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from msvcl_app.store.codec import from_json, to_json
 from msvcl_app.store.database import Database
+from msvcl_core.errors import UserError
 from msvcl_core.exam.identity import Identity
 from msvcl_core.exam.image import ImageInfo
 from msvcl_core.sources import Entry, read_entry, scan
@@ -50,27 +51,13 @@ class Headers:
 
         yield from scan([root], read=read)
         if now != before:
-            self._database.run(
-                "INSERT OR REPLACE INTO listings VALUES (?, ?, ?)",
-                os.fsencode(root),
-                _RELEASE,
-                pickle.dumps(now),
-            )
-
-    def add_received(self, images: Iterable[ImageInfo]) -> None:
-        """Puts images on the worklist of any window, now or later."""
-        for image in images:
-            self._database.run(
-                "INSERT OR REPLACE INTO received (path, header) VALUES (?, ?)",
-                os.fsencode(image.path),
-                to_json(image),
-            )
-
-    def received_after(self, number: int, limit: int) -> list[tuple[int, ImageInfo]]:
-        rows = self._database.run(
-            "SELECT id, header FROM received WHERE id > ? ORDER BY id LIMIT ?", number, limit
-        )
-        return [(each, from_json(ImageInfo, header)) for each, header in rows]
+            with suppress(UserError):  # with a full disk, exams still open
+                self._database.run(
+                    "INSERT OR REPLACE INTO listings VALUES (?, ?, ?)",
+                    os.fsencode(root),
+                    _RELEASE,
+                    pickle.dumps(now),
+                )
 
     def _load(self, root: Path) -> Listing:
         rows = self._database.run(
@@ -78,7 +65,7 @@ class Headers:
         )
         try:
             return dict(_HeaderUnpickler(BytesIO(rows[0][0])).load()) if rows else {}
-        except pickle.UnpicklingError:
+        except Exception:  # a damaged pickle can raise anything, and the files can be read again
             return {}
 
 

@@ -132,7 +132,7 @@ class MainWindow(QMainWindow):
         station.mailbox.wake = self._mail.emit
         self._mail.emit()
         self._poll = QTimer(self, interval=POLL_MS)
-        self._poll.timeout.connect(lambda: events.attempt(station.check_received))
+        self._poll.timeout.connect(lambda: station.arrivals.check())
         self._poll.timeout.connect(lambda: events.attempt(self._watch_queue))
         self._settings_pause = QTimer(self, singleShot=True, interval=SETTINGS_PAUSE_MS)
         self._settings_pause.timeout.connect(self._keep_settings)
@@ -147,6 +147,7 @@ class MainWindow(QMainWindow):
             if self._attended:
                 canvas.painted.connect(self._note_seen, queued)
         if self._attended:
+            station.arrivals.start()
             self._poll.start()
             chosen.connect(lambda: self._settings_pause.start())
             self._settings_pause.start()  # for the folders that were named at the start

@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from datetime import date, timedelta
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QLineEdit, QProgressBar, QTreeWidgetItem, QWidget
 
 from msvcl_app.pacs.config import Network, Node
-from msvcl_app.pacs.inbox import Inbox, received_in
+from msvcl_app.pacs.inbox import Inbox
 from msvcl_app.pacs.retrieve import retrieve
 from msvcl_app.pacs.search import MOST_MATCHES, Found, FoundStudy, Query, priors_on, search
 from msvcl_app.reading.identity import HIDDEN, day
@@ -110,25 +109,23 @@ class SearchDialog(WorkingDialog):
     def _fetch(self, node: Node, study: FoundStudy, with_priors: bool) -> None:
         """Off the window's thread. The exam opens as soon as it is there, and its priors follow."""
         station = self._station
-        inbox = Inbox(station.store.headers)
+        inbox = Inbox(station.store.received)
 
         def progress(what: str) -> Callable[[int, int], None]:
             return lambda done, total: self.progress(partial(self._show_progress, what, done, total))
 
         folder = retrieve(self._network, node, study.uid, inbox, progress("The exam"))
-        station.mailbox.post(partial(self._open, folder))
+        station.mailbox.post(partial(self._open, station.store.received.images_in(folder)))
         try:
             for prior in priors_on(self._network, node, study)[:MOST_PRIORS] if with_priors else ():
-                retrieve(self._network, node, prior.uid, inbox, progress("A prior"))
+                folder = retrieve(self._network, node, prior.uid, inbox, progress("A prior"))
+                station.mailbox.post(partial(station.add, station.store.received.images_in(folder)))
         except UserError as error:
             raise UserError(f"The exam came, but not all its priors. {error}") from error
-        finally:
-            station.mailbox.post(station.check_received)
 
-    def _open(self, folder: Path) -> None:
-        images = [entry for entry in received_in(folder) if isinstance(entry, ImageInfo)]
+    def _open(self, images: list[ImageInfo]) -> None:
         if not images:
             raise UserError("The retrieved study holds no image.")
-        keys = self._station.worklist.add(images)
+        keys = self._station.add(images)
         if not self.closed.is_set():
             self._go_to(min(keys))

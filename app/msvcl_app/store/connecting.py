@@ -1,0 +1,70 @@
+"""Opens the store's file. It is made only where there never was one, and copied before it is upgraded."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from msvcl_app.data_folder import usable_home
+from msvcl_app.store.backups import back_up, backups, with_journals
+from msvcl_app.store.errors import RESTORE, StoreLost, explaining_sqlite
+from msvcl_app.store.locks import in_use, taking_turns
+from msvcl_app.store.schema import FORMAT, upgrade
+from msvcl_core.atomic import PARTIAL
+from msvcl_core.errors import require_format
+
+BUSY_SECONDS = 30
+
+
+@contextmanager
+def connected(file: Path) -> Iterator[sqlite3.Connection]:
+    """Threads may share the connection. Each statement is committed when it returns."""
+    usable_home()
+    with ExitStack() as stack:
+        with explaining_sqlite(file), taking_turns(file):
+            stack.enter_context(in_use(file))
+            if not (backups(file) or any(each.exists() for each in with_journals(file))):
+                _create(file)
+            if not file.exists():
+                raise _lost(file, "is missing")
+            if not file.stat().st_size:  # before SQLite sees it, which would delete its journal
+                raise _lost(file, "is empty")
+            connection = stack.enter_context(closing(_connect(file)))
+            (found,) = connection.execute("PRAGMA user_version").fetchone()
+            if not found:
+                raise _lost(file, "is empty")
+            require_format(file, found, FORMAT)
+            connection.execute("PRAGMA journal_mode = WAL")
+            if found < FORMAT:
+                back_up(file)
+                _upgrade(connection, found)
+        yield connection
+
+
+def _connect(file: Path) -> sqlite3.Connection:
+    return sqlite3.connect(file, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+
+
+def _create(file: Path) -> None:
+    """Whole or not at all, so an empty store is always a lost one."""
+    draft = file.with_suffix(PARTIAL)
+    draft.unlink(missing_ok=True)
+    with closing(_connect(draft)) as connection:
+        _upgrade(connection, 0)
+    draft.replace(file)
+
+
+def _upgrade(connection: sqlite3.Connection, found: int) -> None:
+    connection.execute("BEGIN IMMEDIATE")
+    with connection:
+        upgrade(connection, found)
+        connection.execute(f"PRAGMA user_version = {FORMAT}")
+
+
+def _lost(file: Path, state: str) -> StoreLost:
+    if backups(file):
+        return StoreLost(f"{file} {state}, so the readings in it are gone. {RESTORE}")
+    return StoreLost(
+        f"{file} {state}, and there is no backup beside it. Put back a copy of your own. "
+        f"Or, to start with no readings, move every {file.name}* out of its folder."
+    )
