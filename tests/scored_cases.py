@@ -30,7 +30,13 @@ def sample(*masses, patient="p", view=View.CC, **labels):
 
 
 def mark(box, score, **fields):
-    plain = {"shown": score >= 0.5, "link": None, "birads": Birads.B4A, "malignancy": 0.5}
+    plain = {
+        "shown": score >= 0.5,
+        "faint": 0.2 <= score < 0.5,
+        "link": None,
+        "birads": Birads.B4A,
+        "malignancy": 0.5,
+    }
     return Mass(box=box, score=score, size_mm=8, nipple_mm=50, chest_wall_mm=50, **plain | fields)
 
 
@@ -49,8 +55,8 @@ def noisy_results(samples, seed):
             box._replace(x0=box.x0 + shift, x1=box.x1 + shift),
             round(chance.uniform(least, least + 0.65), 2),
             link=link if chance.random() < 0.7 else chance.choice([None, 1, 2]),
-            birads=chance.choice(list(Birads)),
-            malignancy=round(chance.uniform(0, 0.7) + 0.3 * bool(malignant), 1),
+            birads=chance.choice([*Birads, None]),
+            malignancy=round(chance.uniform(0, 0.7) + 0.3 * bool(malignant), 1) or None,
         )
 
     def of(sample):
@@ -65,6 +71,7 @@ def noisy_results(samples, seed):
             guess(square(chance.uniform(0, 100)), 0.01, None, False) for _ in range(chance.randrange(5))
         ]
         density = chance.choice([sample.density, sample.density, *"ABCD"])
-        return replace(result(*marks, density=density), path=sample.image.path)
+        suspicion = round(chance.uniform(0, 0.7) + 0.3 * bool(sample.breast_malignant), 1)
+        return replace(result(*marks, density=density), path=sample.image.path, suspicion=suspicion)
 
     return [of(sample) for sample in samples]

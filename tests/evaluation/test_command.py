@@ -36,8 +36,12 @@ def test_it_agrees_with_analyze_and_the_independent_scorer(tmp_path):
     subprocess.run([*analyze, "--min-score", "0.01", "--json", "results.json"], cwd=tmp_path, check=True)
     results = json.loads((tmp_path / "results.json").read_text())
     expected = runpy.run_path(str(SHARED / "score.py"))["score"](tmp_path, results)
+    scores = record["overall"]["scores"]
     assert expected["detection"]["shown_sensitivity"] > 0
-    assert record["overall"]["scores"] == {task: pytest.approx(named) for task, named in expected.items()}
+    assert {task: scores[task] for task in expected} == {
+        t: pytest.approx(named) for t, named in expected.items()
+    }
+    assert scores["bands"]["cancers"] > 0
 
 
 def test_images_that_cannot_be_analysed_count_as_misses(tmp_path):

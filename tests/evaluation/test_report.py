@@ -6,7 +6,6 @@ from io import BytesIO
 
 import numpy as np
 import pytest
-from msvcl_training.evaluation.pictures import worst_misses
 from PIL import Image
 
 from data_sets import IMAGES, write_set
@@ -17,9 +16,12 @@ from msvcl_training.evaluation.history import vendor_mixing
 from msvcl_training.evaluation.marks import Case
 from msvcl_training.evaluation.run import write_evaluation
 from msvcl_training.evaluation.tables import markdown_tables
+from msvcl_training.evaluation.worst_cases import worst_misses
 from scored_cases import mark, result, square
 
-MANIFEST = Manifest.model_construct(name="site", version="1", threshold=0.5, trained_on=("ge",))
+MANIFEST = Manifest.model_construct(
+    name="site", version="1", threshold=0.5, faint_threshold=0.2, trained_on=("ge",)
+)
 ODD_VENDOR = "<b>a|b$x^$"
 
 
@@ -65,7 +67,9 @@ def test_the_record_breaks_figures_down(record):
     sizes = {name: group["scores"]["detection"]["masses"] for name, group in record["by_size"].items()}
     assert {name: count for name, count in sizes.items() if count} == {"10 to 15 mm": 3}
     assert record["confusion"]["density"]["counts"][2] == [0, 1, 1, 0]
-    assert record["calibration"]["brier"] == pytest.approx(0.09)
+    assert record["calibration"]["brier"] == pytest.approx(
+        (0.3**2 + 0.5**2) / 2
+    )  # a cancer, and a false mark
     assert [image["reason"] for image in record["not_analysed"]] == ["The file is empty."]
     assert record["vendor_mixing"] == {"before": 0, "after": pytest.approx(1, abs=0.15)}
 
@@ -107,4 +111,4 @@ def test_a_rare_vendor_that_lies_apart_is_not_hidden_by_a_common_one():
 
 def test_mass_free_images_alone_still_give_their_false_marks(cases, tmp_path):
     record = write_evaluation(cases[3:], MANIFEST, tmp_path)
-    assert "| All | 1 | 1.00 | 1.00 |" in markdown_tables(record)
+    assert "| All | 1 | 1.00 | 0.00 |" in markdown_tables(record).partition("Normal images")[2]

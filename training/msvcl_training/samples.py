@@ -87,6 +87,10 @@ class Sample:
         return self.annotated or self.density is not None or self.breast_malignant is not None
 
     @property
+    def has_cancer(self) -> bool:
+        return bool(self.breast_malignant) or any(mass.malignant for mass in self.masses)
+
+    @property
     def lesions(self) -> set[str]:
         return {mass.lesion for mass in self.masses if mass.lesion}
 

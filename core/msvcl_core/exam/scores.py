@@ -1,8 +1,9 @@
 """How suspicious each breast is, and the exam."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from msvcl_core.exam.findings import Band, ExamResult, Status
+from msvcl_core.exam.grouping import Exam
 from msvcl_core.exam.image import Side
 
 
@@ -13,6 +14,12 @@ class ExamScore:
     score: float | None  # None if no image was scored
     band: Band | None  # None unless every image was analysed, by a model that has bands
     breasts: dict[Side, float]  # those with a scored image
+
+
+def of_readable(exam: Exam, result: ExamResult) -> ExamResult:
+    """Without the raw twins, which would make every such exam partly analysed."""
+    by_path = {image.path: image for image in result.images}
+    return replace(result, images=tuple(by_path[image.path] for image in exam.readable))
 
 
 def score_exam(result: ExamResult) -> ExamScore:

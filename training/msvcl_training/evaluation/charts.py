@@ -82,13 +82,16 @@ def confusion_chart(matrix: Json) -> bytes:
 
 def calibration_chart(bins: Sequence[Json]) -> bytes:
     axes = _axes(
-        xlabel="Given probability of malignancy", ylabel="Share malignant", xlim=(0, 1), ylim=(-0.02, 1.08)
+        xlabel="Given probability of cancer",
+        ylabel="Share that lay on a cancer",
+        xlim=(0, 1),
+        ylim=(-0.02, 1.08),
     )
     axes.plot([0, 1], [0, 1], "--", color="#9aa4ad", linewidth=1)
     axes.plot([b["given"] for b in bins], [b["observed"] for b in bins], "o-", color=_ALL)
     for b in bins:
         axes.annotate(
-            str(b["masses"]), (b["given"], b["observed"]), (-4, 6), textcoords="offset points", ha="right"
+            str(b["marks"]), (b["given"], b["observed"]), (-4, 6), textcoords="offset points", ha="right"
         )
     return _svg(axes)
 

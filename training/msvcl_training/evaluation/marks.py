@@ -8,14 +8,14 @@ from typing import NamedTuple, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from msvcl_core.exam.findings import ImageResult, Mass
+from msvcl_core.exam.findings import ExamResult, ImageResult, Mass, Status
 from msvcl_core.exam.geometry import Box
 from msvcl_training.samples import LabelledMass, Sample
 
 HIT_IOU = 0.2  # the usual rule of the mass detection literature
 
 
-class Mark(Protocol):
+class ScoredBox(Protocol):
     @property
     def box(self) -> Box: ...
 
@@ -23,7 +23,7 @@ class Mark(Protocol):
     def score(self) -> float: ...
 
 
-M = TypeVar("M", bound=Mark)
+M = TypeVar("M", bound=ScoredBox)
 
 
 def assign(
@@ -48,7 +48,7 @@ class Curve(NamedTuple):
     precision: NDArray[np.float64]
 
 
-def froc(images: Iterable[tuple[Iterable[Mark], Sequence[LabelledMass]]], iou: float = HIT_IOU) -> Curve:
+def froc(images: Iterable[tuple[Iterable[ScoredBox], Sequence[LabelledMass]]], iou: float = HIT_IOU) -> Curve:
     """From the marks and the true masses of each fully annotated image."""
     images = list(images)
     pairs = [pair for marks, masses in images for pair in assign(marks, masses, iou)]
@@ -65,6 +65,15 @@ class Case:
 
     sample: Sample
     result: ImageResult
+    exam: ExamResult | None = None  # of all that a reader would see with it, labelled or not
+
+    @property
+    def patient(self) -> str:
+        return self.sample.image.patient
+
+    @property
+    def analysed(self) -> bool:
+        return self.result.status is Status.ANALYSED
 
     @cached_property
     def shown(self) -> list[tuple[Mass, LabelledMass | None]]:

@@ -16,14 +16,13 @@ FALSE_MARK_RATES = (0.25, 0.5, 1, 2)
 SMALL_MM = 15
 BIRADS_GROUPS = ("2-3", "4", "5")
 DENSITIES = tuple(DensityCategory)
-
-_GROUP_OF = {"2": 0, "3": 0, "2-3": 0, "4": 1, "4A": 1, "4B": 1, "4C": 1, "5": 2}
+GROUP_OF_BIRADS = {"2": 0, "3": 0, "2-3": 0, "4": 1, "4A": 1, "4B": 1, "4C": 1, "5": 2}
 
 
 def score(samples: Iterable[Sample], results: Iterable[ImageResult]) -> Scores:
     """One result for each sample, in order. Without any true mass, `detection` is empty."""
     cases = [Case(sample, result) for sample, result in zip(samples, results, strict=True)]
-    patients = Patients(map(_who, cases))
+    patients = Patients(case.patient for case in cases)
     scores = values(figures(cases, patients), patients)
     return scores if scores["detection"]["masses"] else scores | {"detection": {}}
 
@@ -48,26 +47,16 @@ def figures(cases: Sequence[Case], patients: Patients) -> dict[str, Figures]:
 def shown_sensitivity(
     cases: Sequence[Case], patients: Patients, chosen: Callable[[Case, LabelledMass], bool]
 ) -> Figure:
-    return patients.mean((_who(c), c.found(m)) for c in cases for m in c.sample.masses if chosen(c, m))
+    return patients.mean((c.patient, c.found(m)) for c in cases for m in c.sample.masses if chosen(c, m))
 
 
-def birads_groups(cases: Iterable[Case]) -> list[tuple[str, int, int]]:
-    """Patient, true group and given group of each found mass that has a category from 2 to 5."""
+def birads_groups(cases: Iterable[Case]) -> list[tuple[str, int, int | None]]:
+    """Patient, true group and given group, if any, of each found mass that has a category from 2 to 5."""
     return [
-        (_who(case), _GROUP_OF[mass.birads], _GROUP_OF[mark.birads])
+        (case.patient, GROUP_OF_BIRADS[mass.birads], GROUP_OF_BIRADS.get(mark.birads or ""))
         for case in cases
         for mark, mass in case.shown
-        if mass and mass.birads in _GROUP_OF
-    ]
-
-
-def malignancies(cases: Iterable[Case]) -> list[tuple[str, float, bool]]:
-    """Patient, given probability and truth of each found mass that has a pathology."""
-    return [
-        (_who(case), mark.malignancy, mass.malignant)
-        for case in cases
-        for mark, mass in case.shown
-        if mass and mass.malignant is not None
+        if mass and mass.birads in GROUP_OF_BIRADS
     ]
 
 
@@ -75,7 +64,7 @@ def densities(cases: Iterable[Case]) -> list[tuple[str, int, int | None]]:
     """Patient, true class and given class of each image that has a density."""
     return [
         (
-            _who(c),
+            c.patient,
             DENSITIES.index(truth),
             DENSITIES.index(c.result.density.category) if c.result.density else None,
         )
@@ -84,24 +73,20 @@ def densities(cases: Iterable[Case]) -> list[tuple[str, int, int | None]]:
     ]
 
 
-def _who(case: Case) -> str:
-    return case.sample.image.patient
-
-
 def _detection(cases: Sequence[Case], patients: Patients) -> Figures:
     def marks(iou: float) -> list[tuple[str, float, bool]]:
         return [
-            (_who(case), mark.score, mass is not None)
+            (case.patient, mark.score, mass is not None)
             for case in cases
             for mark, mass in assign(case.result.masses, case.sample.masses, iou)
         ]
 
-    masses = patients.total((_who(case), len(case.sample.masses)) for case in cases)
+    masses = patients.total((case.patient, len(case.sample.masses)) for case in cases)
     mass_free = [case for case in cases if not case.sample.masses]
     found: Figures = {"images": len(cases), "masses": sum(len(case.sample.masses) for case in cases)}
     loose = marks(HIT_IOU)
     for rate in FALSE_MARK_RATES:
-        allowed = patients.total((_who(case), rate) for case in cases)
+        allowed = patients.total((case.patient, rate) for case in cases)
         found[f"sensitivity@{rate}"] = ratio(patients.hits_within(loose, allowed), masses)
     return found | {
         "ap50": ratio(patients.summed_precision(marks(0.5)), masses),
@@ -111,9 +96,11 @@ def _detection(cases: Sequence[Case], patients: Patients) -> Figures:
         "shown_sensitivity_several": shown_sensitivity(
             cases, patients, lambda c, m: len(c.sample.masses) > 1
         ),
-        "shown_false_per_image": patients.mean((_who(c), sum(m is None for _, m in c.shown)) for c in cases),
-        "shown_per_mass_free_image": patients.mean((_who(c), len(c.shown)) for c in mass_free),
-        "mass_free_unmarked": patients.mean((_who(c), not c.shown) for c in mass_free),
+        "shown_false_per_image": patients.mean(
+            (c.patient, sum(m is None for _, m in c.shown)) for c in cases
+        ),
+        "shown_per_mass_free_image": patients.mean((c.patient, len(c.shown)) for c in mass_free),
+        "mass_free_unmarked": patients.mean((c.patient, not c.shown) for c in mass_free),
     }
 
 
@@ -133,7 +120,7 @@ def _pairs(cc: Case, mlo: Case) -> Iterator[_Pair]:
         if all(lesions):  # without an id, the truth is unknown
             same = len(lesions) == 2 and lesions[0] == lesions[1]
             linked = first.link is not None and first.link == second.link
-            yield _Pair(_who(cc), bool(lesions), same, linked, top_two=rank == 0)
+            yield _Pair(cc.patient, bool(lesions), same, linked, top_two=rank == 0)
 
 
 def _matching(cases: Sequence[Case], patients: Patients) -> Figures:
@@ -142,7 +129,7 @@ def _matching(cases: Sequence[Case], patients: Patients) -> Figures:
     pairs = [pair for cc, mlo in breasts for pair in _pairs(cc, mlo)]
     real = [pair for pair in pairs if pair.real]
     in_both_views = patients.total(
-        (_who(cc), len(cc.sample.lesions & mlo.sample.lesions)) for cc, mlo in breasts
+        (cc.patient, len(cc.sample.lesions & mlo.sample.lesions)) for cc, mlo in breasts
     )
     return {
         "pairs": len(real),
@@ -155,13 +142,22 @@ def _matching(cases: Sequence[Case], patients: Patients) -> Figures:
 
 
 def _birads(cases: Sequence[Case], patients: Patients) -> Figures:
+    """A missing category counts as wrong, and a missing probability as the worst that could be given."""
     rated = birads_groups(cases)
+    risks = [
+        (case.patient, mark.malignancy, mass.malignant)
+        for case in cases
+        for mark, mass in case.shown
+        if mass and mass.malignant is not None
+    ]
     return {
         "masses": len(rated),
         "accuracy_3_groups": patients.mean((who, truth == given) for who, truth, given in rated),
         "majority": patients.majority((who, truth) for who, truth, _ in rated),
-        "kappa": patients.kappa(rated),
-        "malignancy_auc": patients.auc(malignancies(cases)),
+        "kappa": patients.kappa((who, truth, given) for who, truth, given in rated if given is not None),
+        "malignancy_auc": patients.auc(
+            (who, (-1 if truth else 2) if given is None else given, truth) for who, given, truth in risks
+        ),
     }
 
 

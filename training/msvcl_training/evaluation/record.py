@@ -8,10 +8,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from msvcl_core.analysis.manifest import ENOUGH_MASSES, Manifest
-from msvcl_core.exam.findings import Status
+from msvcl_core.exam.findings import Mass
 from msvcl_training.evaluation import metrics
 from msvcl_training.evaluation.estimators import Patients, interval
-from msvcl_training.evaluation.marks import Case
+from msvcl_training.evaluation.marks import Case, assign
+from msvcl_training.evaluation.screening import screening_figures
 from msvcl_training.samples import LabelledMass, Split
 
 Json: TypeAlias = dict[str, Any]
@@ -57,7 +58,7 @@ def build_record(cases: Sequence[Case], manifest: Manifest) -> Json:
         "not_analysed": [
             {"path": str(case.sample.image.path), "reason": case.result.reason}
             for case in cases
-            if case.result.status is not Status.ANALYSED
+            if not case.analysed
         ],
     }
 
@@ -77,8 +78,9 @@ def subgroups(cases: Sequence[Case], name_of: Callable[[Case], str | None]) -> d
 
 
 def _group(cases: Sequence[Case]) -> Json:
-    patients = Patients(case.sample.image.patient for case in cases)
-    return _estimate(metrics.figures(cases, patients), patients) | {
+    patients = Patients(case.patient for case in cases)
+    tasks = metrics.figures(cases, patients) | screening_figures(cases, patients)
+    return _estimate(tasks, patients) | {
         "patients": len(patients),
         "images": len(cases),
     }
@@ -96,7 +98,7 @@ def _estimate(tasks: dict[str, metrics.Figures], patients: Patients) -> Json:
 
 
 def _by_size(cases: Sequence[Case]) -> Json:
-    patients = Patients(case.sample.image.patient for case in cases)
+    patients = Patients(case.patient for case in cases)
 
     def band(low: float, high: float) -> Json:
         def within(case: Case, mass: LabelledMass) -> bool:
@@ -130,16 +132,28 @@ def _confusion(cases: Sequence[Case]) -> Json:
 
 
 def _calibration(cases: Sequence[Case]) -> Json:
-    """The probability of malignancy given to found masses, against how many were malignant."""
-    rated = np.array([(given, truth) for _, given, truth in metrics.malignancies(cases)]).reshape(-1, 2)
+    """The probability of cancer given to shown marks, against how many lay on one. False marks count too."""
+    pairs = [
+        (mark.malignancy, truth)
+        for case in cases
+        for mark, _ in case.shown
+        if mark.malignancy is not None and (truth := _lies_on_cancer(mark, case)) is not None
+    ]
+    rated = np.array(pairs).reshape(-1, 2)
     given, truth = rated.T
     which = np.minimum((given * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
     bins = [
         {
-            "masses": int(chosen.sum()),
+            "marks": int(chosen.sum()),
             "given": float(given[chosen].mean()),
             "observed": float(truth[chosen].mean()),
         }
         for chosen in (which == n for n in np.unique(which))
     ]
     return {"bins": bins, "brier": float(np.mean((given - truth) ** 2)) if bins else None}
+
+
+def _lies_on_cancer(mark: Mass, case: Case) -> bool | None:
+    """None on a mass of unknown pathology. A second mark on a cancer lies on it too."""
+    ((_, mass),) = assign([mark], case.sample.masses)
+    return mass.malignant if mass else False

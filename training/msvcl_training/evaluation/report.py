@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from msvcl_training.evaluation import charts, gallery
+from msvcl_training.evaluation import charts, worst_cases
 from msvcl_training.evaluation.history import Features, read_losses
 from msvcl_training.evaluation.marks import Case
 from msvcl_training.evaluation.record import Json, subgroups
@@ -42,11 +42,11 @@ def render_report(record: Json, cases: Sequence[Case], run: Path | None, feature
         tables=tables(record),
         sections=sections,
         galleries={
-            "The worst misses": gallery.worst_misses(cases),
-            "The most confident false marks": gallery.worst_false_marks(cases),
+            "The worst misses": worst_cases.worst_misses(cases),
+            "The most confident false marks": worst_cases.worst_false_marks(cases),
         },
-        true_colour=gallery.TRUE_COLOUR,
-        mark_colour=gallery.MARK_COLOUR,
+        true_colour=worst_cases.TRUE_COLOUR,
+        mark_colour=worst_cases.MARK_COLOUR,
     )
 
 
@@ -71,7 +71,7 @@ def _ratings(record: Json) -> Iterator[Chart]:
         if any(map(any, matrix["counts"])):
             yield Chart(title, charts.confusion_chart(matrix), "Shaded by the share of each row.")
     if bins := record["calibration"]["bins"]:
-        note = f"Numbers count masses. Brier score {record['calibration']['brier']:.3f}."
+        note = f"Numbers count shown marks, false ones too. Brier score {record['calibration']['brier']:.3f}."
         yield Chart("Calibration", charts.calibration_chart(bins), note)
 
 

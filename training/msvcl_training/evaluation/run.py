@@ -7,6 +7,7 @@ from pathlib import Path
 from msvcl_core.analysis.manifest import Manifest, read_manifest
 from msvcl_core.errors import UserError
 from msvcl_core.exam.grouping import group_exams
+from msvcl_core.exam.scores import of_readable
 from msvcl_training.engine import atomic
 from msvcl_training.engine.progress import tracked
 from msvcl_training.evaluation.history import read_features, vendor_mixing
@@ -29,7 +30,8 @@ def evaluate_model(
     """
     if not any(sample.labelled for sample in samples):
         raise UserError(
-            "No image has labels to evaluate against. Add boxes, annotated or density to the table."
+            "No image has labels to evaluate against. "
+            "Add boxes, annotated, density or breast_pathology to the table."
         )
     try:
         out.mkdir(parents=True, exist_ok=True)  # before the slow part
@@ -45,11 +47,18 @@ def analysed(samples: Sequence[Sample], model: Path, device: str | None) -> list
 
     wanted = {sample.image.path: sample for sample in samples if sample.labelled or sample.masses}
     # Unlabelled views stay in their exam, since a reader's result depends on them too.
-    exams = [exam.images for exam in group_exams(sample.image for sample in samples)]
-    exams = [images for images in exams if any(image.path in wanted for image in images)]
-    results = tracked(Analyser.open(model, device).analyse_all(exams, WEAKEST_SCORE), "Analysing", len(exams))
-    by_path = {image.path: image for exam in results for image in exam.images}
-    return [Case(sample, by_path[path]) for path, sample in wanted.items()]
+    exams = group_exams(sample.image for sample in samples)
+    exams = [exam for exam in exams if any(image.path in wanted for image in exam.images)]
+    analyser = Analyser.open(model, device)
+    weakest = min(WEAKEST_SCORE, analyser.manifest.faint_threshold)
+    results = tracked(analyser.analyse_all((exam.images for exam in exams), weakest), "Analysing", len(exams))
+    cases = {}
+    for exam, result in zip(exams, results, strict=True):
+        as_read = of_readable(exam, result)
+        for found in result.images:
+            if found.path in wanted:
+                cases[found.path] = Case(wanted[found.path], found, as_read)
+    return [cases[path] for path in wanted if path in cases]  # an outdated copy of an image has none
 
 
 def write_evaluation(cases: Sequence[Case], manifest: Manifest, out: Path, run: Path | None = None) -> Json:

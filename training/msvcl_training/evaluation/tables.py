@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from msvcl_core.exam.findings import Band
 from msvcl_training.evaluation.record import Json
 
 RANGES = "Ranges are 95% intervals, from drawing patients with replacement."
@@ -75,7 +76,55 @@ _BY_GROUP = (
         "detection",
         {"images": "Images"}
         | {key: title for key, title in _FOUND.items() if key != "masses"}
-        | {"shown_false_per_image": "False per image", "shown_per_mass_free_image": "Per mass-free image"},
+        | {"shown_false_per_image": "False per image"},
+    ),
+    _Layout(
+        "Normal images",
+        "Shown marks on images that hold no mass.",
+        "normals",
+        {
+            "images": "Images",
+            "marks_per_image": "Marks per image",
+            "marks_rated_4C_or_5_per_image": "Rated 4C or 5",
+        },
+    ),
+    _Layout(
+        "Normal exams",
+        "Exams of four images or more that hold no mass. One that was not analysed in full counts as marked.",
+        "normals",
+        {"exams": "Exams", "exams_unmarked": "Unmarked"},
+    ),
+    _Layout(
+        "Cancers in either view",
+        "The share of malignant masses that a mark hits in at least one view.",
+        "cancers",
+        {"lesions": "Cancers", "found": "By shown marks", "found_with_faint": "With the faint marks"},
+    ),
+    _Layout(
+        "Breasts with a pathology",
+        "These labels give no place, so any shown mark in a breast counts. The AUC is of the breast's score.",
+        "breasts",
+        {
+            "breasts": "Breasts",
+            "cancers_marked": "Cancers marked",
+            "cancer_auc": "Cancer AUC",
+            "benign_rated_4C_or_5": "Benign rated 4C or 5",
+            "mass_marks_per_image": "Marks per image",
+        },
+    ),
+    _Layout(
+        "Bands of normal exams",
+        "Exams of any size that hold no mass. One that was not analysed in full is in no band.",
+        "bands",
+        {"normals": "Exams"} | {f"normals_{band}": band.capitalize() for band in Band},
+    ),
+    _Layout(
+        "Bands of exams with a cancer",
+        "The AUC is of the exam's score, against the normal exams of the same row.",
+        "bands",
+        {"cancers": "Exams"}
+        | {f"cancers_{band}": band.capitalize() for band in Band}
+        | {"exam_auc": "Exam AUC"},
     ),
     _Layout(
         "Matching CC and MLO",
@@ -124,7 +173,9 @@ _BY_DENSITY = _Layout(
 
 
 def tables(record: Json) -> list[Table]:
-    filled = [layout.filled(_groups(record, layout.task)) for layout in _BY_GROUP]
+    # A model of an earlier release carries a record without the screening figures.
+    layouts = [layout for layout in _BY_GROUP if layout.task in record["overall"]["scores"]]
+    filled = [layout.filled(_groups(record, layout.task)) for layout in layouts]
     filled += [_BY_SIZE.filled(record["by_size"].items()), _BY_DENSITY.filled(record["by_density"].items())]
     return [table for table in filled if table.rows]
 

@@ -71,7 +71,7 @@ class Validation:
         normals, cancers = [], []
         for exam in exams.values():
             score = max(suspicion for _, suspicion in exam)
-            if any(one.breast_malignant or any(mass.malignant for mass in one.masses) for one, _ in exam):
+            if any(one.has_cancer for one, _ in exam):
                 cancers.append(score)
             elif all(one.annotated and not one.masses and not one.review for one, _ in exam):
                 normals.append(score)

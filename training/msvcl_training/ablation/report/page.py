@@ -15,7 +15,7 @@ from msvcl_training.ablation.report.results import ENOUGH_CASES, read_results
 from msvcl_training.ablation.report.tables import GROUPS, scores_csv, table_csv, tables
 from msvcl_training.engine import atomic
 from msvcl_training.evaluation.charts import chart_style
-from msvcl_training.evaluation.gallery import MARK_COLOUR, TRUE_COLOUR
+from msvcl_training.evaluation.worst_cases import MARK_COLOUR, TRUE_COLOUR
 
 REPORT_FOLDER = "report"
 

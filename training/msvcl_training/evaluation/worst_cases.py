@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from PIL import Image, ImageDraw
 
-from msvcl_core.exam.findings import Status
+from msvcl_core.exam.findings import Mass
 from msvcl_core.exam.geometry import Box
 from msvcl_core.pixels import read_pixels
 from msvcl_training.evaluation.marks import Case, assign
@@ -19,30 +19,27 @@ TRUE_COLOUR, MARK_COLOUR = "#35d0ff", "#ffb020"
 
 
 @dataclass(frozen=True)
-class Picture:
+class Excerpt:
     jpeg: bytes
     file: str
     caption: str
 
 
-def worst_misses(cases: Sequence[Case]) -> list[Picture]:
+def worst_misses(cases: Sequence[Case]) -> list[Excerpt]:
     """Cancers first, then those that the model came least near to marking."""
     missed = [(c, m, _best_score(c, m)) for c in _analysed(cases) for m in c.sample.masses if not c.found(m)]
     missed.sort(key=lambda miss: (not miss[1].malignant, miss[2], -miss[0].size_mm(miss[1])))
-    return [_picture(case, mass.box, _about(case, mass, score)) for case, mass, score in missed[:SHOWN]]
+    return [_excerpt(case, mass.box, _about(case, mass, score)) for case, mass, score in missed[:SHOWN]]
 
 
-def worst_false_marks(cases: Sequence[Case]) -> list[Picture]:
+def worst_false_marks(cases: Sequence[Case]) -> list[Excerpt]:
     false = [(case, mark) for case in _analysed(cases) for mark, mass in case.shown if mass is None]
     false.sort(key=lambda pair: -pair[1].score)
-    return [
-        _picture(case, mark.box, f"Score {mark.score:.2f}, {mark.size_mm:.0f} mm, rated {mark.birads}")
-        for case, mark in false[:SHOWN]
-    ]
+    return [_excerpt(case, mark.box, _about_mark(mark)) for case, mark in false[:SHOWN]]
 
 
 def _analysed(cases: Sequence[Case]) -> list[Case]:
-    return [case for case in cases if case.sample.annotated and case.result.status is Status.ANALYSED]
+    return [case for case in cases if case.sample.annotated and case.analysed]
 
 
 def _best_score(case: Case, mass: LabelledMass) -> float:
@@ -54,7 +51,13 @@ def _about(case: Case, mass: LabelledMass, score: float) -> str:
     return f"{kind}, {case.size_mm(mass):.0f} mm, " + (f"best score {score:.2f}" if score else "no candidate")
 
 
-def _picture(case: Case, around: Box, caption: str) -> Picture:
+def _about_mark(mark: Mass) -> str:
+    return f"Score {mark.score:.2f}, {mark.size_mm:.0f} mm" + (
+        f", rated {mark.birads}" if mark.birads else ""
+    )
+
+
+def _excerpt(case: Case, around: Box, caption: str) -> Excerpt:
     """A square of tissue, in its true proportions."""
     image, spacing = case.sample.image, case.sample.image.spacing
     assert spacing is not None  # it was analysed
@@ -71,7 +74,7 @@ def _picture(case: Case, around: Box, caption: str) -> Picture:
         ImageDraw.Draw(picture).rectangle(corners, outline=colour, width=2)
     file = io.BytesIO()
     picture.save(file, "JPEG", quality=88, subsampling=0)
-    return Picture(file.getvalue(), f"{case.sample.source}: {image.path.name}", caption)
+    return Excerpt(file.getvalue(), f"{case.sample.source}: {image.path.name}", caption)
 
 
 def _start(centre: float, length: int) -> int:
