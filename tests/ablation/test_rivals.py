@@ -42,7 +42,7 @@ def test_bigaug_moves_boxes_with_the_tissue():
     picture = torch.zeros(100, 100)
     picture[48:52, 56:64] = 1
     bank = Bank(picture.ravel(), np.array([[100, 100]]), 1.0, torch.device("cpu"))
-    labels = BoxLabels(torch.tensor([[[46.0, 38, 54, 42]]]))
+    labels = BoxLabels(torch.tensor([[[46.0, 38, 54, 42]]]), torch.zeros(1, 1, 4))
     window = Windows.upright([0], [50, 50], 80)
     window, labels = bigaug.turned_and_zoomed(window, labels, 80, np.array([90.0]), np.array([2.0]))
     # 10 px right of the centre and 8 by 4 becomes 20 px above it and 8 by 16.
@@ -52,7 +52,7 @@ def test_bigaug_moves_boxes_with_the_tissue():
 
 
 def test_bigaug_tells_the_mass_network_the_size_that_it_zoomed_to():
-    labels = MassLabels(torch.tensor([40.0]), *[None] * 4)
+    labels = MassLabels(torch.tensor([40.0]), *[None] * 5)
     window = Windows.upright([0], [50, 50], 40)
     _, labels = bigaug.turned_and_zoomed(window, labels, 32, np.array([15.0]), np.array([1.6]))
     assert labels.sides_mm.item() == pytest.approx(25)
@@ -135,6 +135,6 @@ def test_eisnet_classes_follow_the_task():
         return eisnet.classes_of(LabelledBatch(torch.zeros(3, 1, 32, 32), None, labels)).tolist()
 
     boxes = torch.tensor([[NOWHERE, (4, 4, 12, 12)], [NOWHERE, NOWHERE], [(30, 4, 40, 12), NOWHERE]])
-    assert classes(BoxLabels(boxes)) == [1, 0, 0]
+    assert classes(BoxLabels(boxes, None)) == [1, 0, 0]
     birads = torch.tensor([[0, 0, 0, 0, 0], [0, 0, 0, 0, 0], [0, 0, 0, 0, 1]]) > 0
-    assert classes(MassLabels(None, torch.tensor([0.0, 1, 1]), None, birads, None)) == [0, 1, 6]
+    assert classes(MassLabels(None, torch.tensor([0.0, 1, 1]), None, birads, None, None)) == [0, 1, 6]

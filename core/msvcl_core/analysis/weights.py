@@ -67,7 +67,7 @@ def read_weights(folder: Path, manifest: Manifest, name: str) -> Weights:
 
 def packed(weights: Weights, int8: bool = False) -> Weights:
     """As they are stored: in half precision, and with `int8` large matrices in 8 bits."""
-    stored = {}
+    stored: Weights = {}
     for name, value in weights.items():
         if int8 and value.ndim == 2 and value.numel() >= LEAST_FOR_INT8:
             scale = value.float().abs().amax(1, keepdim=True).clamp(min=1e-12) / 127

@@ -18,7 +18,7 @@ class Transformer(nn.Module):
         super().__init__()
         # Public weights load only into the whole network.
         options: dict[str, Any] = {} if pretrained else {"depth": settings.blocks}
-        self.body: Any = timm.create_model(
+        body: Any = timm.create_model(
             settings.name,
             pretrained=pretrained,
             img_size=size_px,
@@ -27,8 +27,9 @@ class Transformer(nn.Module):
             drop_path_rate=drop_path,
             **options,
         )
-        self.channels: list[int] = [self.body.num_features]
-        for block in self.body.blocks:
+        self.body = body
+        self.channels: list[int] = [body.num_features]
+        for block in body.blocks:
             block.attn.fused_attn = False  # on so few tokens, a CPU's fused kernel is the slower one
 
     def freeze(self, blocks: int) -> None:

@@ -54,5 +54,7 @@ def _result(outcome: Outcome) -> ExampleResult:
     assert result and result.density
     shown = [mark for mark in result.masses if mark.shown]
     boxes = outcome.breast.transform.boxes_to_model([mark.box for mark in shown]).round(1).tolist()
-    marks = [ExampleMark(box=box, birads=m.birads, link=m.link) for box, m in zip(boxes, shown, strict=True)]
+    marks = [
+        ExampleMark(box=box, birads=m.birads or "", link=m.link) for box, m in zip(boxes, shown, strict=True)
+    ]
     return ExampleResult(marks=marks, density=result.density.category)

@@ -16,7 +16,6 @@ from msvcl_training.engine.cache import digest
 from msvcl_training.preset import Preset
 from msvcl_training.samples import Sample, view_pairs
 from msvcl_training.styles.stage import styled_vendors
-from msvcl_training.tasks.masses import is_rated
 from msvcl_training.tasks.stage import unlabelled_stages
 
 
@@ -95,7 +94,7 @@ def _cases(samples: Sequence[Sample]) -> dict[str, int]:
     return {
         "detector": len(masses),
         "matching": sum(len(cc.lesions & mlo.lesions) for cc, mlo in view_pairs(annotated)),
-        "birads": sum(map(is_rated, masses)),
+        "birads": sum(bool(mass.categories) for mass in masses),
         "density": sum(sample.density is not None for sample in samples),
     }
 

@@ -22,7 +22,6 @@ from msvcl_training.model.calibrate import observe_cases
 from msvcl_training.pretrain.stage import train_backbone
 from msvcl_training.styles.stage import train_styles
 from msvcl_training.tasks.breasts import breast_pairs
-from msvcl_training.tasks.masses import is_rated
 from msvcl_training.tasks.stage import Finetuning
 
 EACH = 2  # images with each kind of label
@@ -78,6 +77,6 @@ def _few(breasts: Sequence[Breast]) -> list[Breast]:
         for one in (cc, mlo)
     ]
     boxed = [one for one in breasts if one.sample.annotated and one.sample.masses]
-    rated = [one for one in breasts if any(map(is_rated, one.sample.masses))]
+    rated = [one for one in breasts if any(mass.categories for mass in one.sample.masses)]
     graded = [one for one in breasts if one.sample.density]
     return list(dict.fromkeys(one for kind in (linked, boxed, rated, graded) for one in kind[:EACH]))

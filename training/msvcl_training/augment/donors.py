@@ -50,7 +50,7 @@ def is_clear_of_labels(breast: Breast, points_mm: Floats, margin_mm: float) -> n
     boxes = np.concatenate([breast.boxes_mm, breast.unsure_mm])
     points = points_mm[:, None]
     near = (points > boxes[:, :2] - margin_mm) & (points < boxes[:, 2:] + margin_mm)
-    return np.asarray(~near.all(2).any(1))
+    return np.asarray(~np.any(np.all(near, 2), 1))
 
 
 def _excess(picture: Floats, centre_px: Floats, size_px: Floats) -> tuple[Floats, float]:

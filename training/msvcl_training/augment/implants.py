@@ -108,7 +108,7 @@ def _placed(donors: Sequence[Donor], centre_mm: Floats, random: np.random.Genera
     angle = random.uniform(0, 2 * np.pi)
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     axes = turn * [random.choice([-1, 1]), 1] * random.uniform(*SCALES)
-    return Implant(donors[random.integers(len(donors))], centre_mm, axes, random.uniform(*STRENGTHS))
+    return Implant(donors[int(random.integers(len(donors)))], centre_mm, axes, random.uniform(*STRENGTHS))
 
 
 def _blended(under: Tensor, shape: Tensor, height: Tensor, strength: Tensor, pixel_mm: float) -> Tensor:

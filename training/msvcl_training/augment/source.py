@@ -57,12 +57,12 @@ class PatchSource:
         size_px: int,
         settings: Augmentation,
         random: np.random.Generator,
-        implant: Callable[[Tensor], Tensor] | None = None,
+        implant: Callable[[Tensor, Windows], Tensor] | None = None,
     ) -> Patches:
         """`implant` comes before any change of look, so that what it adds gets that look too."""
         greys = self.cache.bank(pixel_mm).cut(windows, size_px)
         if implant:
-            greys = implant(greys)
+            greys = implant(greys, windows)
         chosen = random.random(len(greys)) < (settings.restyle if self.restyled else 0)
         if self.restyled and chosen.any():
             places = np.flatnonzero(chosen)

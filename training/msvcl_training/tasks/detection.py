@@ -75,7 +75,7 @@ class DetectionTask(SupervisedTask[Detector, Predictions, BoxLabels]):
             self._in_patches([crop.boxes_mm for crop in crops], windows),
             self._in_patches([crop.breast.unsure_mm for crop in crops], windows),
         )
-        implant = partial(self.implanter.added, windows=windows, implants=[crop.implant for crop in crops])
+        implant = partial(self.implanter.added, implants=[crop.implant for crop in crops])
         return Choice(windows, self.crop_px, labels, implant)
 
     def _with_mass(self, drawn: Breast, random: np.random.Generator) -> _Crop:

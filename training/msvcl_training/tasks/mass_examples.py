@@ -26,7 +26,7 @@ class _Pool:
         self._candidates, self._sums = candidates, np.cumsum(weights)
 
     def drawn(self, random: np.random.Generator) -> Candidate:
-        return self._candidates[np.searchsorted(self._sums, random.random() * self._sums[-1])]
+        return self._candidates[int(np.searchsorted(self._sums, random.random() * self._sums[-1]))]
 
 
 class MassExamples:

@@ -62,9 +62,7 @@ class MassTask(SupervisedTask[MassNetwork, MassOutputs, MassLabels]):
         birads, descriptors = rows[:, 2:].split([len(Birads), len(DESCRIPTORS)], 1)
         bags = upload(np.array([one.bag for one in chosen]), device)
         labels = MassLabels(sides_of(windows, device), rows[:, 0], rows[:, 1], birads > 0, descriptors, bags)
-        implant = partial(
-            self.supply.implanter.added, windows=windows, implants=[one.implant for one in chosen]
-        )
+        implant = partial(self.supply.implanter.added, implants=[one.implant for one in chosen])
         return Choice(windows, self.network.settings.size_px, labels, implant)
 
     def predict(

@@ -28,7 +28,7 @@ class Choice(NamedTuple, Generic[Labels]):
     windows: Windows
     size_px: int
     labels: Labels
-    implant: Callable[[Tensor], Tensor] | None = None
+    implant: Callable[[Tensor, Windows], Tensor] | None = None
 
 
 class LabelledBatch(NamedTuple, Generic[Labels]):

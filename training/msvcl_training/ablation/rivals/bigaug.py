@@ -32,11 +32,13 @@ WARP_PX, WARP_SPACING_PX = 2.2, 32  # the most that tissue moves, as a deviation
 class BigAug(Rival[LabelledBatch[Any]]):
     def draw(self, random: np.random.Generator, size: int, step: int) -> LabelledBatch[Any]:
         task, device = self.task, self.task.source.device
-        windows, size_px, labels = task.choose(random, size)
+        windows, size_px, labels, implant = task.choose(random, size)
         turns = np.where(random.random(size) < CHANCE, random.uniform(-TURN_DEGREES, TURN_DEGREES, size), 0)
         zooms = np.where(random.random(size) < CHANCE, random.uniform(*ZOOM, size), 1)
         windows, labels = turned_and_zoomed(windows, labels, size_px, turns, zooms)
-        cut = task.source.cut(windows, task.network.settings.pixel_mm, size_px, task.schedule.augment, random)
+        cut = task.source.cut(
+            windows, task.network.settings.pixel_mm, size_px, task.schedule.augment, random, implant
+        )
         return LabelledBatch(stacked(cut.greys), upload(cut.restyled, device), labels)
 
     def forward(self, batch: LabelledBatch[Any]) -> Losses:
@@ -51,8 +53,8 @@ def turned_and_zoomed(
     moved = replace(windows, axes_mm=windows.axes_mm @ change)
     if isinstance(labels, BoxLabels):
         in_old_patch = Windows(windows.pictures, np.full((len(zooms), 2), size_px / 2), change * size_px)
-        boxes = boxes_in_patch(download(labels.boxes), in_old_patch, size_px)
-        labels = labels._replace(boxes=upload(boxes, labels.boxes.device))
+        turned = (boxes_in_patch(download(boxes), in_old_patch, size_px) for boxes in labels)
+        labels = BoxLabels(*(upload(boxes, labels.boxes.device) for boxes in turned))
     elif isinstance(labels, MassLabels):
         labels = labels._replace(sides_mm=sides_of(moved, labels.sides_mm.device))
     return moved, labels

@@ -42,8 +42,10 @@ class DomainDiversification(Rival[DomainBatch]):
 
     def draw(self, random: np.random.Generator, size: int, step: int) -> DomainBatch:
         task, device, styles = self.task, self.task.source.device, self.restyled.names
-        windows, size_px, labels = task.choose(random, size)
-        cut = task.source.cut(windows, task.network.settings.pixel_mm, size_px, task.schedule.augment, random)
+        windows, size_px, labels, implant = task.choose(random, size)
+        cut = task.source.cut(
+            windows, task.network.settings.pixel_mm, size_px, task.schedule.augment, random, implant
+        )
         chosen = style_pool(len(styles), blended=False).drawn(random, size)
         greys = (cut.greys + self.restyled.change(windows, size_px, chosen)).clamp(min=FLOOR) * (
             cut.greys > 0
