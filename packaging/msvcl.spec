@@ -23,8 +23,9 @@ from msvcl_app.doctor import LIBRARIES  # noqa: E402
 from msvcl_resources import FOLDER as RESOURCES  # noqa: E402
 
 NEVER_IMPORTED = [
-    *("_pytest", "hypothesis", "mypy", "py", "pyqtgraph", "pytest"),  # for development
+    *("_pytest", "hypothesis", "mypy", "py", "pytest"),  # for development
     *("_gdbm", "libjpeg", "readline"),  # GPL
+    *("OpenGL", "PyQt5", "PyQt6", "pyqtgraph.examples", "pyqtgraph.opengl"),  # pyqtgraph's options
     *("hf_xet", "pandas", "tkinter", "triton"),
 ]
 NEVER_LOADED = re.compile(

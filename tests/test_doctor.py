@@ -14,6 +14,7 @@ def test_a_sound_installation_passes_every_check(capsys, home):
     output = capsys.readouterr().out
     assert {*SYNTAXES, "Window", "Device", "Model", "Self-test"} <= verdicts(output).keys()
     assert "4 synthetic views analysed" in output
+    assert "none yet" in output and not (home / "readings.sqlite").exists()
     assert sys.platform == "win32" or home.stat().st_mode & 0o077 == 0  # it will name patients
 
 

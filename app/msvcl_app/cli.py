@@ -47,7 +47,8 @@ def _show_version(asked: bool) -> None:
 @window.command(
     context_settings=_SETTINGS,
     epilog="Without a window: 'msvcl analyze' analyses files, 'msvcl serve' receives exams from a PACS, "
-    "and 'msvcl doctor' checks the installation. Each has its own --help.",
+    "'msvcl restore' brings back a backup, and 'msvcl doctor' checks the installation. "
+    "Each has its own --help.",
 )
 def view(
     paths: Annotated[list[Path] | None, typer.Argument(metavar="PATH", exists=True, help=_PATHS)] = None,
@@ -140,14 +141,25 @@ def serve(model: Model = None, device: Device = None) -> None:
 
     It is set up in the window (PACS > Set up), or in pacs.json in the product's folder.
     """
-    from msvcl_app.pacs.service import run_service
+    from msvcl_app.serving import run_service
 
     run_service(model or active_model(), device)
 
 
+@commands.command()
+def restore(
+    number: Annotated[int | None, typer.Argument(help="The backup's number. Without one, it asks.")] = None,
+    only_list: Annotated[bool, typer.Option("--list", help="List the backups, and change nothing.")] = False,
+) -> None:
+    """Go back to a backup of the readings. The file that it replaces is kept."""
+    from msvcl_app.restoring import restore_backup
+
+    restore_backup(number, only_list)
+
+
 def main() -> None:
     program.begin()
-    is_command = sys.argv[1:2] in (["analyze"], ["doctor"], ["serve"])
+    is_command = sys.argv[1:2] in (["analyze"], ["doctor"], ["serve"], ["restore"])
     try:
         (commands if is_command else window)(prog_name="msvcl")
     except (UserError, OSError) as error:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from msvcl_core.errors import UserError
-from msvcl_core.home import home, private_home
+from msvcl_core.home import home
 
 if TYPE_CHECKING:
     from msvcl_core.analysis.analyser import Analyser
@@ -44,6 +44,7 @@ def examine(model: Path, device: str | None) -> bool:
         "Libraries": lambda: ", ".join(f"{name} {version(name)}" for name in LIBRARIES),
         "Window": _window,
         "Storage": _storage,
+        "Readings": _readings,
         **{name: partial(_decoder, syntax) for name, syntax in SYNTAXES.items()},
         "Device": partial(_device, device),
         "Model": lambda: f"{analyser().manifest.name} {analyser().manifest.version}, in {model}",
@@ -80,13 +81,24 @@ def _window() -> str:
 
 
 def _storage() -> str:
+    from msvcl_app.data_folder import usable_home
+
     try:
-        tempfile.TemporaryFile(dir=private_home()).close()
+        tempfile.TemporaryFile(dir=usable_home()).close()
     except OSError as error:
         raise UserError(
             f"{home()} cannot be written ({error.strerror}). Set MSVCL_HOME to a folder."
         ) from error
     return str(home())
+
+
+def _readings() -> str:
+    from msvcl_app.store.backups import backups
+    from msvcl_app.store.connecting import examine_store
+    from msvcl_app.store.store import store_file
+
+    state = "sound" if examine_store(store_file()) else "none yet"
+    return f"{state}. {next(iter(backups(store_file())), 'No backup yet')}"
 
 
 def _decoder(syntax: str) -> str:

@@ -5,14 +5,21 @@ import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtNetwork import QLocalServer
 from PySide6.QtWidgets import QApplication
 
-from msvcl_app.errorlog import unexpected
+from msvcl_app.errorlog import explained
 from msvcl_app.station.workstation import Workstation
+from msvcl_app.store.backup_schedule import backing_up
+from msvcl_app.store.backups import backups
+from msvcl_app.store.errors import StoreLost
+from msvcl_app.store.store import store_file
 from msvcl_app.window import instance
+from msvcl_app.window.dialogs.restore import RestoreDialog
 from msvcl_app.window.errors import ErrorHook
 from msvcl_app.window.main import MainWindow
 from msvcl_app.window.parts import message
@@ -38,29 +45,59 @@ def open_window(
     if plain and server is None:
         return 0
     sys.setswitchinterval(0.001)  # drawing must not wait long for a thread that lists files
-    with _failures_in_a_dialog(plain), closing(Workstation(model, device)) as station:
+    apply_theme(app)
+    with _failures_in_a_dialog(plain), closing(_workstation(model, device, asks=not screenshot)) as station:
         if model and station.model.problem:
             raise UserError(station.model.problem)
         if style:
             _preview_first_exam(station, style, alpha)
         _open(station, list(paths), demo)
-        apply_theme(app)
         window = MainWindow(station, attended=not screenshot)
         if screenshot:
             return _take_screenshot(window, screenshot)
+        status = _read(app, window, server)
+    if window.restore_wanted and RestoreDialog(store_file()).exec():
+        message(None, "Restored", "The backup is restored. Start MSVCL again.").exec()
+    return status
 
-        def take(more: list[Path], with_demo: bool) -> None:
-            window.come_forward()
-            _open(station, more, with_demo)
 
+def _workstation(model: Path | None, device: str | None, asks: bool) -> Workstation:
+    try:
+        return Workstation(model, device)
+    except StoreLost as error:
+        if not (asks and _is_seen() and backups(store_file())):
+            raise
+        if not RestoreDialog(store_file(), error.trouble).exec():
+            raise SystemExit(2) from error
+    return Workstation(model, device)
+
+
+def _read(app: QApplication, window: MainWindow, server: QLocalServer | None) -> int:
+    """Until the window is closed."""
+    station = window.station
+
+    def take(more: list[Path], with_demo: bool) -> None:
+        window.come_forward()
+        _open(station, more, with_demo)
+
+    if server:
+        instance.answer(server, take)
+    if sys.platform == "darwin":
+        app.installEventFilter(instance.FileOpener(window, take))
+    sys.excepthook = ErrorHook(window, station.events, station.settings)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # every edit is already saved
+    window.show()
+    with backing_up(
+        store_file(), lambda text: station.mailbox.post(partial(station.events.notice.emit, text))
+    ):
+        status = app.exec()
         if server:
-            instance.answer(server, take)
-        if sys.platform == "darwin":
-            app.installEventFilter(instance.FileOpener(window, take))
-        sys.excepthook = ErrorHook(window, station.events)
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # every edit is already saved
-        window.show()
-        return app.exec()
+            server.close()  # a new start must not wait for the last backup
+    return status
+
+
+def _is_seen() -> bool:
+    return QApplication.platformName() != "offscreen"
 
 
 def _application() -> QApplication:
@@ -84,9 +121,9 @@ def _failures_in_a_dialog(wanted: bool) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if not wanted or (sys.stderr and sys.stderr.isatty()) or QApplication.platformName() == "offscreen":
+        if not wanted or (sys.stderr and sys.stderr.isatty()) or not _is_seen():
             raise
-        problem = error if isinstance(error, UserError) else unexpected(error)
+        problem = explained(error)
         message(None, "MSVCL cannot start", str(problem)).exec()
         raise problem from None
 

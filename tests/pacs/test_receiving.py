@@ -18,8 +18,8 @@ from msvcl_app.pacs.calling import echo
 from msvcl_app.pacs.config import Certificates, Listen, Network, Node, config_file, load_network
 from msvcl_app.pacs.listener import listening
 from msvcl_app.pacs.outbox import Outbox
-from msvcl_app.pacs.service import Service
 from msvcl_app.pacs.transport import tls_context
+from msvcl_app.serving import Service
 from msvcl_app.store.received import received_folder
 from msvcl_core.analysis.analyser import Analyser
 from msvcl_core.errors import UserError

@@ -31,6 +31,20 @@ def test_a_model_travels_as_one_file_and_is_not_activated_by_that(rooms, known_m
     assert ZipFile(tmp_path / "again.msvcl-model").read("detector.safetensors") == b"weights"
 
 
+def test_an_exported_model_names_no_folder_that_it_was_trained_on(known_model, tmp_path):
+    description = json.loads((known_model / "model.json").read_bytes())
+    description["metrics"] = {
+        "evaluation": {"data_sets": {"TEST_Patient": {"images": 4}, "b": {"images": 9}}}
+    }
+    (known_model / "model.json").write_text(json.dumps(description), encoding="utf-8")
+    (known_model / "MODEL_CARD.md").write_text("| All | 13 |\n| TEST\\_Patient | 4 |\n", encoding="utf-8")
+    library.pack(known_model, tmp_path / "sent.msvcl-model")
+    assert b"Patient" not in (tmp_path / "sent.msvcl-model").read_bytes()
+    added = library.add(tmp_path / "sent.msvcl-model")
+    assert library.verified(added).metrics["evaluation"]["data_sets"]["Data set 1"] == {"images": 4}
+    assert "| Data set 1 | 4 |" in (added / "MODEL_CARD.md").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize(
     ("changes", "reason"),
     [

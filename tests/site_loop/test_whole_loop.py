@@ -85,7 +85,7 @@ def test_the_whole_loop(rooms, tmp_path):
     room.wait(lambda: not latest_run().phase.busy)
     training.refresh()
     assert "is ready" in training.state.text(), training.log.toPlainText()
-    assert training.curve.stage.losses
+    assert list(zip(*training.curve.line.getData(), strict=True)) == training.curve.stage.losses
     assert active_model() == STARTER_MODEL
 
     room.click("Compare with the active model", training)

@@ -83,13 +83,14 @@ def test_the_starter_claims_no_vendor_on_a_handful_of_masses():
 
 
 def test_a_model_names_no_image_not_even_one_that_could_not_be_analysed(toy, finished, tmp_path):
-    extra = write_phantoms(tmp_path / "extra", {"new": ("test", "test")})
+    extra = write_phantoms(tmp_path / "TEST Patient", {"new": ("test", "test")})
     Image.new("L", Image.open(extra / "new0_CC.png").size).save(extra / "new0_CC.png")
     out = shutil.copytree(finished, tmp_path / "run")
     train("run", toy, out, "--report-on", extra)
     assert "new0_CC" in (out / "evaluation.json").read_text()
     assert "1 could not be analysed" in (out / "model/MODEL_CARD.md").read_text(encoding="utf-8")
-    assert b".png" not in (out / "model/model.json").read_bytes()
+    for file in ("model.json", "MODEL_CARD.md"):
+        assert not any(word in (out / "model" / file).read_bytes() for word in (b".png", b"TEST Patient"))
 
 
 def test_the_stage_commands_in_turn_give_the_same_model_as_run(toy, finished, tmp_path):

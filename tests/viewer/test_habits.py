@@ -116,7 +116,9 @@ def test_an_unexpected_error_shows_a_plain_dialog_and_logs_no_identity(room, hom
     try:
         raise ValueError("SECRET" + "^Name")
     except ValueError as error:
-        ErrorHook(room.window, room.station.events)(type(error), error, error.__traceback__)
+        ErrorHook(room.window, room.station.events, room.station.settings)(
+            type(error), error, error.__traceback__
+        )
     (box,) = (each for each in room.window.findChildren(QMessageBox) if each.isVisible())
     log = (home / "errors.log").read_text(encoding="utf-8")
     assert "ValueError" in log

@@ -6,6 +6,7 @@ from typing import Any
 
 from msvcl_core.analysis.device import fast_precision, make_fast
 from msvcl_core.analysis.manifest import read_manifest
+from msvcl_core.analysis.sharing import shareable
 from msvcl_core.analysis.weights import load_networks
 from msvcl_core.errors import UserError
 from msvcl_core.home import active_model
@@ -87,8 +88,7 @@ def _report(run: Run, model: Path, samples: Sequence[Sample], metrics: dict[str,
     if any(sample.labelled for sample in held_out):
         path = run.folder.path
         record = evaluate_model(held_out, model, path, run=path, device=str(run.device))
-        # A model is passed on to others, and a file's path or its error can name a patient.
-        metrics["evaluation"] = record | {"not_analysed": [{} for _ in record["not_analysed"]]}
+        metrics["evaluation"] = shareable(record)
         vendors = measured_vendors(record)
         say(f"The report is {path / REPORT_FILE}")
     else:

@@ -12,6 +12,7 @@ from zipfile import ZipFile
 
 from msvcl_app.durable import make_folder, write_durably
 from msvcl_core.analysis.manifest import CARD_FILE, MANIFEST_FILE, Manifest, read_manifest
+from msvcl_core.analysis.sharing import data_set_numbers, shareable
 from msvcl_core.errors import UserError
 from msvcl_core.files import explaining_zip_errors
 from msvcl_core.home import ACTIVATIONS_FORMAT, STARTER, activations, activations_file, models_folder
@@ -64,9 +65,10 @@ def add(source: Path) -> Path:
 
 def pack(folder: Path, file: Path) -> None:
     packed = BytesIO()
-    with ZipFile(packed, "w", strict_timestamps=False) as archive:
+    with ZipFile(packed, "w") as archive:
+        rewritten = _without_folder_names(folder)
         for member in _files(folder):
-            archive.write(member, member.name)
+            archive.writestr(member.name, rewritten.get(member.name) or member.read_bytes())
     write_durably(file, packed.getbuffer())
 
 
@@ -98,6 +100,20 @@ def _record(folders: list[Path]) -> None:
 def _files(folder: Path) -> list[Path]:
     names = [MANIFEST_FILE, CARD_FILE, *verified(folder).checksums]
     return [folder / name for name in names if (folder / name).is_file()]
+
+
+def _without_folder_names(folder: Path) -> dict[str, str]:
+    """Models that 0.1.0 trained name their data's folders, in the description and in the card's tables."""
+    evaluation = verified(folder).metrics.get("evaluation")
+    if not evaluation:
+        return {}
+    description = json.loads((folder / MANIFEST_FILE).read_bytes())
+    description["metrics"]["evaluation"] = shareable(evaluation)
+    card = (folder / CARD_FILE).read_text("utf-8", errors="replace") if (folder / CARD_FILE).is_file() else ""
+    for name, number in data_set_numbers(evaluation).items():
+        escaped = "".join(rf"\\?{re.escape(letter)}" for letter in " ".join(name.split()))  # for Markdown
+        card = re.sub(rf"(?m)^\| {escaped} \|", f"| {number} |", card)
+    return {MANIFEST_FILE: json.dumps(description, indent=1), CARD_FILE: card}
 
 
 def _unpack(file: Path, folder: Path) -> None:

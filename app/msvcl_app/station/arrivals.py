@@ -44,7 +44,7 @@ class Arrivals:
             image
             for exam in signed
             if all(0 < image.written_ns < oldest_ns for image in exam.images)
-            for image in exam.images
+            for image in (*exam.images, *exam.copies)
             if image.path.is_relative_to(folder)
         ]
         if old:

@@ -9,15 +9,17 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from filelock import FileLock
-
 from msvcl_app.durable import make_folder
-from msvcl_app.store.errors import RESTORE, StoreLost, explaining_sqlite
+from msvcl_app.store.checks import require_sound
+from msvcl_app.store.errors import StoreLost, explaining_sqlite
 from msvcl_app.store.locks import alone, taking_turns
-from msvcl_app.store.schema import FORMAT
 from msvcl_core.atomic import PARTIAL
-from msvcl_core.errors import UserError, require_format
+from msvcl_core.errors import UserError
 
+RESTORING = (
+    "What was read or signed after the backup will be missing from the worklist and from exports. "
+    "The present file is not deleted, but moved to the backups' folder."
+)
 KEPT_LATEST = 3
 KEPT_PERIODS = {"%Y %j": 4, "%G %V": 3}  # also the last one of so many days, and of so many weeks
 _TIME = "%Y%m%dT%H%M%SZ"
@@ -31,7 +33,7 @@ class Backup:
     file: Path
 
     def __str__(self) -> str:
-        return f"backup {self.number}, of {self.time.astimezone():%Y-%m-%d %H:%M}"
+        return f"Backup {self.number} of {self.time.astimezone():%Y-%m-%d %H:%M}"
 
 
 def backups_folder(store: Path) -> Path:
@@ -52,11 +54,11 @@ def back_up(store: Path) -> Backup:
     """Older ones go only once this one is known to be sound."""
     folder = backups_folder(store)
     make_folder(folder)
-    with FileLock(folder / "backups.lock"):
+    with explaining_sqlite(store), taking_turns(folder / "backups.lock"):
         if shutil.disk_usage(folder).free < 2 * store.stat().st_size:  # the next reading must still fit
             raise UserError(f"There is too little room for a backup in {folder}. Free some space.")
         number = 1 + max((each.number for each in backups(store)), default=0)
-        with explaining_sqlite(store), _checked_copy(store, folder / f"copy{PARTIAL}") as copy:
+        with _checked_copy(store, folder / f"copy{PARTIAL}") as copy:
             copy.replace(folder / f"{number:06}-{datetime.now(UTC):{_TIME}}.sqlite")
         present = backups(store)
         for each in set(present) - _worth_keeping(present):
@@ -66,7 +68,7 @@ def back_up(store: Path) -> Backup:
 
 def restore(store: Path, backup: Backup) -> Path | None:
     """Returns the folder that the replaced file was moved to, if there was one. Nothing is deleted."""
-    with explaining_sqlite(store), taking_turns(store), alone(store):
+    with explaining_sqlite(store), alone(store):
         try:
             with (
                 explaining_sqlite(backup.file),
@@ -76,7 +78,7 @@ def restore(store: Path, backup: Backup) -> Path | None:
                 copy.replace(store)
                 return aside
         except StoreLost as error:
-            raise StoreLost(f"{backup.file} is damaged too. Choose another backup.") from error
+            raise UserError(f"{backup.file} is damaged. Choose another backup.") from error
 
 
 def with_journals(store: Path) -> list[Path]:
@@ -96,10 +98,7 @@ def _checked_copy(source: Path, draft: Path) -> Iterator[Path]:
         ):
             original.backup(copy)  # in one step, so that a busy writer cannot make it start again
             copy.execute("PRAGMA journal_mode = DELETE")
-            (found,) = copy.execute("PRAGMA user_version").fetchone()
-            require_format(source, found, FORMAT)
-            if not found or copy.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
-                raise StoreLost(f"{source} is damaged. {RESTORE}")
+            require_sound(copy, source)
         yield draft
     finally:
         for each in drafts:

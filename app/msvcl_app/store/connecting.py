@@ -7,11 +7,11 @@ from pathlib import Path
 
 from msvcl_app.data_folder import usable_home
 from msvcl_app.store.backups import back_up, backups, with_journals
-from msvcl_app.store.errors import RESTORE, StoreLost, explaining_sqlite
+from msvcl_app.store.checks import require_sound, stored_format
+from msvcl_app.store.errors import StoreLost, explaining_sqlite
 from msvcl_app.store.locks import in_use, taking_turns
 from msvcl_app.store.schema import FORMAT, upgrade
 from msvcl_core.atomic import PARTIAL
-from msvcl_core.errors import require_format
 
 BUSY_SECONDS = 30
 
@@ -21,23 +21,43 @@ def connected(file: Path) -> Iterator[sqlite3.Connection]:
     """Threads may share the connection. Each statement is committed when it returns."""
     usable_home()
     with ExitStack() as stack:
-        with explaining_sqlite(file), taking_turns(file):
+        with (
+            explaining_sqlite(file),
+            taking_turns(file.with_suffix(".lock")),
+        ):  # SQLite does not wait to turn WAL on
             stack.enter_context(in_use(file))
-            if not (backups(file) or any(each.exists() for each in with_journals(file))):
+            if _never_was(file):
                 _create(file)
-            if not file.exists():
-                raise _lost(file, "is missing")
-            if not file.stat().st_size:  # before SQLite sees it, which would delete its journal
-                raise _lost(file, "is empty")
-            connection = stack.enter_context(closing(_connect(file)))
-            (found,) = connection.execute("PRAGMA user_version").fetchone()
-            if not found:
-                raise _lost(file, "is empty")
-            require_format(file, found, FORMAT)
+            connection = stack.enter_context(_existing(file))
             connection.execute("PRAGMA journal_mode = WAL")
-            if found < FORMAT:
+            if (found := stored_format(connection, file)) < FORMAT:
                 back_up(file)
                 _upgrade(connection, found)
+        yield connection
+
+
+def examine_store(file: Path) -> bool:
+    """Reads every page, and neither makes nor upgrades anything. False if there is no store yet."""
+    if _never_was(file):
+        return False
+    with explaining_sqlite(file), _existing(file) as connection:
+        require_sound(connection, file)
+    return True
+
+
+def _never_was(file: Path) -> bool:
+    return not (backups(file) or any(each.exists() for each in with_journals(file)))
+
+
+@contextmanager
+def _existing(file: Path) -> Iterator[sqlite3.Connection]:
+    if not file.exists():
+        raise _lost(file, "is missing")
+    if not file.stat().st_size:  # before SQLite sees it, which would delete its journal
+        raise _lost(file, "is empty")
+    with closing(_connect(file)) as connection:
+        if not stored_format(connection, file):
+            raise _lost(file, "is empty")
         yield connection
 
 
@@ -63,8 +83,9 @@ def _upgrade(connection: sqlite3.Connection, found: int) -> None:
 
 def _lost(file: Path, state: str) -> StoreLost:
     if backups(file):
-        return StoreLost(f"{file} {state}, so the readings in it are gone. {RESTORE}")
+        return StoreLost(f"{file} {state}, though there are backups of it.")
     return StoreLost(
-        f"{file} {state}, and there is no backup beside it. Put back a copy of your own. "
-        f"Or, to start with no readings, move every {file.name}* out of its folder."
+        f"{file} {state}, and there is no backup beside it.",
+        f"Put back a copy of your own. Or, to start with no readings, "
+        f"move every {file.name}* out of its folder.",
     )

@@ -7,11 +7,15 @@ from pathlib import Path
 
 from msvcl_core.errors import UserError
 
-RESTORE = "Close MSVCL, and run 'msvcl restore' to go back to a backup."
+RESTORE = "Choose File > Restore a backup in the window, or run 'msvcl restore'."
 
 
 class StoreLost(UserError):
-    """The file is missing, empty or damaged. A backup is the remedy."""
+    """The file is missing, empty or damaged."""
+
+    def __init__(self, trouble: str, remedy: str = RESTORE) -> None:
+        super().__init__(f"{trouble} {remedy}")
+        self.trouble = trouble
 
 
 class DamagedRecord(UserError):
@@ -24,7 +28,7 @@ def explaining_sqlite(file: Path) -> Iterator[None]:
         yield
     except sqlite3.DatabaseError as error:
         if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-            raise StoreLost(f"{file} is damaged ({error}). {RESTORE}") from error
+            raise StoreLost(f"{file} is damaged ({error}).") from error
         raise UserError(
             f"{file} cannot be used ({error}). Check the disk's free space and rights."
         ) from error

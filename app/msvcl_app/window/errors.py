@@ -5,6 +5,8 @@ from types import TracebackType
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from msvcl_app.errorlog import log_error
+from msvcl_app.privacy import discreet
+from msvcl_app.settings import Settings
 from msvcl_app.station.events import Events, original
 from msvcl_app.window.parts import message
 from msvcl_core.errors import UserError
@@ -13,8 +15,8 @@ from msvcl_core.errors import UserError
 class ErrorHook:
     """For `sys.excepthook`. An error that repeats, as in drawing, opens only one dialog at a time."""
 
-    def __init__(self, parent: QWidget, events: Events) -> None:
-        self._events = events
+    def __init__(self, parent: QWidget, events: Events, settings: Settings) -> None:
+        self._events, self._settings = events, settings
         self._box: QMessageBox = message(parent, "Unexpected error", "")
 
     def __call__(
@@ -24,8 +26,9 @@ class ErrorHook:
         if isinstance(error, UserError):
             self._events.notice.emit(str(error))
         elif not self._box.isVisible():
+            log = discreet(str(log_error(error)), self._settings)
             self._box.setText(
                 "Something went wrong, and the last action may not have been completed. Everything before "
-                f"it is saved.\n\nThe details, which name no patient, are in {log_error(error)}."
+                f"it is saved.\n\nThe details, which name no patient, are in {log}."
             )
             self._box.open()

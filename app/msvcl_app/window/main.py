@@ -41,6 +41,7 @@ class MainWindow(QMainWindow):
         """One that is not `attended` asks and sends nothing, saves no setting, and counts nothing as seen."""
         super().__init__()
         self.station, self._attended = station, attended
+        self.restore_wanted = False  # it closes for that, since the store must not be open
         self._open_key: ExamKey | None = None
         self.setWindowTitle("MSVCL")
         self.setAcceptDrops(True)
@@ -92,7 +93,7 @@ class MainWindow(QMainWindow):
 
     def _add_menus(self) -> None:
         commands, canvas, tools = self.commands, self.canvas, self.monitors.tools
-        add_file_menu(commands, self, self.navigation, self.worklist)
+        add_file_menu(commands, self, self.navigation, self.worklist, self._close_to_restore)
         add_hanging_menu(commands, self)
         add_display_menu(commands, self, canvas, tools, self.style_bar)
         add_findings_menu(commands, canvas, tools, self.findings.sensitivity)
@@ -151,6 +152,9 @@ class MainWindow(QMainWindow):
             self._poll.start()
             chosen.connect(lambda: self._settings_pause.start())
             self._settings_pause.start()  # for the folders that were named at the start
+
+    def _close_to_restore(self) -> None:
+        self.restore_wanted = self.close()
 
     def _watch_queue(self) -> None:
         self.status.show_unsent(self.station.sender.resume())

@@ -8,7 +8,7 @@ from msvcl_app.window.theme import px
 
 
 class Dialog(QDialog):
-    def __init__(self, parent: QWidget, title: str) -> None:
+    def __init__(self, parent: QWidget | None, title: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setMinimumWidth(px(360))

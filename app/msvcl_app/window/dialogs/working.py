@@ -3,29 +3,39 @@
 from collections.abc import Callable
 from functools import partial
 from threading import Event
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from msvcl_app.errorlog import explained
+from msvcl_app.settings import Settings
 from msvcl_app.station.background import Mailbox
 from msvcl_app.window.dialogs.base import Dialog
-from msvcl_app.window.parts import button, label, show_text
+from msvcl_app.window.message import MessageLabel
+from msvcl_app.window.parts import button, show_text
 from msvcl_core.errors import UserError
 
 T = TypeVar("T")
 REFRESH_MS = 500
 
 
+class Host(NamedTuple):
+    """What such a dialog needs of the window that opens it."""
+
+    parent: QWidget
+    mailbox: Mailbox
+    settings: Settings
+
+
 class WorkingDialog(Dialog):
     """Closing it ends the work at its next report of progress, and drops its result."""
 
-    def __init__(self, parent: QWidget, title: str, mailbox: Mailbox) -> None:
-        super().__init__(parent, title)
-        self._mailbox = mailbox
+    def __init__(self, host: Host, title: str) -> None:
+        super().__init__(host.parent, title)
+        self._mailbox, self.settings = host.mailbox, host.settings
         self.working = False
-        self.note, self.problem = label("", "quiet", wrap=True), label("", "warning", wrap=True)
+        self.note, self.problem = MessageLabel(host.settings, "quiet"), MessageLabel(host.settings, "warning")
         self.note.hide()
         self.problem.hide()
         closed = self.closed = Event()

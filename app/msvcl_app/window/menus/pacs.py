@@ -10,6 +10,7 @@ from msvcl_app.pacs.config import load_network
 from msvcl_app.station.exporting import export_to_folder, statement_of
 from msvcl_app.window.commands import Commands, Option
 from msvcl_app.window.dialogs.pacs.queue import QueueDialog
+from msvcl_app.window.dialogs.working import Host
 from msvcl_app.window.navigation import Navigation
 
 NO_NODES = "No PACS is set up. Add one under PACS > Set up."
@@ -17,18 +18,19 @@ NO_NODES = "No PACS is set up. Add one under PACS > Set up."
 
 def add_pacs_menu(commands: Commands, parent: QWidget, navigation: Navigation) -> None:
     station = commands.station
+    host = Host(parent, station.mailbox, station.settings)
 
     def set_up() -> None:
         from msvcl_app.window.dialogs.pacs.setup import SetupDialog
 
-        SetupDialog(parent, station.mailbox, station.sender.outbox, load_network()).open()
+        SetupDialog(host, station.sender.outbox, load_network()).open()
 
     def search() -> None:
         from msvcl_app.window.dialogs.pacs.search import SearchDialog
 
         network = load_network()
         if network.nodes:
-            SearchDialog(parent, station, network, navigation.go_to).open()
+            SearchDialog(host, station, network, navigation.go_to).open()
         else:
             set_up()
 

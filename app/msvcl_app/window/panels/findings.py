@@ -7,6 +7,7 @@ from msvcl_app.reading.outcome import Outcome
 from msvcl_app.reading.wording import MASSES_ONLY, counted
 from msvcl_app.station import verdict
 from msvcl_app.window.commands import Commands
+from msvcl_app.window.message import MessageLabel
 from msvcl_app.window.panels.card import Card
 from msvcl_app.window.parts import STRETCH, button, column, empty, label, row, show_text, slider
 from msvcl_app.window.theme import outcome_icon, px
@@ -74,7 +75,8 @@ class FindingsPanel(QWidget):
         self._commands = commands
         self.cards: list[Card] = []
         self._symbol, self.headline = QLabel(), label(role="title", wrap=True)
-        self.trouble, self.density = label(role="warning", wrap=True), label(role="quiet", wrap=True)
+        self.trouble = MessageLabel(commands.station.settings, "warning")
+        self.density = label(role="quiet", wrap=True)
         self.suspicion, self.caution = label(wrap=True), label(role="quiet", wrap=True)
         self.shares = label(role="small", wrap=True)
         self.faint = button("", lambda: commands.run(commands.session.toggle_faint), "link", FAINT_TIP)

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QStatusBar
 
 from msvcl_app.reading.wording import counted
 from msvcl_app.window.commands import Commands
+from msvcl_app.window.message import MessageLabel
 from msvcl_app.window.parts import label
 from msvcl_app.window.theme import font, px
 
@@ -15,8 +16,7 @@ class StatusBar(QStatusBar):
     def __init__(self, commands: Commands) -> None:
         super().__init__(sizeGripEnabled=False)
         self._station = commands.station
-        self.notice = label()
-        self.notice.setMinimumWidth(1)
+        self.notice = MessageLabel(self._station.settings, wrap=False)
         self.addWidget(self.notice, 1)
         self.files = commands.button("file.not_shown", "", "link")
         self.unsent = commands.button("pacs.queue", "", "link")
@@ -27,7 +27,7 @@ class StatusBar(QStatusBar):
         self.addPermanentWidget(label("Research software, not a cleared medical device", "small"))
         self.setContentsMargins(px(8), 0, px(8), 0)
         self._fade = QTimer(self, singleShot=True, interval=NOTICE_MS)
-        self._fade.timeout.connect(self.notice.clear)
+        self._fade.timeout.connect(lambda: self.notice.setText(""))
         self._station.events.notice.connect(self._show_notice)
         self._station.events.worklist.connect(self._count_files)
 

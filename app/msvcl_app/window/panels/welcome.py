@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QWidget
 from msvcl_app.reading.wording import INTENDED_USE
 from msvcl_app.window.commands import Commands
 from msvcl_app.window.dialogs.files import file_name
+from msvcl_app.window.message import MessageLabel
 from msvcl_app.window.parts import STRETCH, button, column, empty, label, row, show_text
 from msvcl_app.window.recent import recent_folders
 from msvcl_app.window.theme import icon, px
@@ -25,7 +26,7 @@ class Welcome(QFrame):
         self.demo = button(
             "Try the demo", commands.station.open_demo, tip="A generated phantom, read by the real model"
         )
-        self.status = label(role="warning", wrap=True)
+        self.status = MessageLabel(commands.station.settings, "warning")
         self._recent = column(gap=2)
         page = QWidget()
         page.setFixedWidth(px(WIDTH_PX))

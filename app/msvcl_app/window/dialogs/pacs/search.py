@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import date, timedelta
 from functools import partial
 
-from PySide6.QtWidgets import QComboBox, QLineEdit, QProgressBar, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QProgressBar, QTreeWidgetItem
 
 from msvcl_app.pacs.config import Network, Node
 from msvcl_app.pacs.inbox import Inbox
@@ -14,7 +14,7 @@ from msvcl_app.reading.identity import HIDDEN, day
 from msvcl_app.reading.wording import counted
 from msvcl_app.station.workstation import Workstation
 from msvcl_app.store.database import ExamKey
-from msvcl_app.window.dialogs.working import WorkingDialog
+from msvcl_app.window.dialogs.working import Host, WorkingDialog
 from msvcl_app.window.parts import STRETCH, check_box, row, show_text, table
 from msvcl_app.window.theme import px
 from msvcl_core.errors import UserError
@@ -29,9 +29,9 @@ class SearchDialog(WorkingDialog):
     """Closing it stops a retrieval. What has come by then is kept."""
 
     def __init__(
-        self, parent: QWidget, station: Workstation, network: Network, go_to: Callable[[ExamKey], object]
+        self, host: Host, station: Workstation, network: Network, go_to: Callable[[ExamKey], object]
     ) -> None:
-        super().__init__(parent, "Search and retrieve", station.mailbox)
+        super().__init__(host, "Search and retrieve")
         self._station, self._network, self._go_to = station, network, go_to
         self._studies: list[FoundStudy] = []
         self._searched = network.nodes[0]

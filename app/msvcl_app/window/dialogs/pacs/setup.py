@@ -11,8 +11,7 @@ from msvcl_app.durable import first_problem
 from msvcl_app.pacs.calling import echo
 from msvcl_app.pacs.config import Listen, Network, Retrieval, config_file
 from msvcl_app.pacs.outbox import Outbox
-from msvcl_app.station.background import Mailbox
-from msvcl_app.window.dialogs.working import WorkingDialog
+from msvcl_app.window.dialogs.working import Host, WorkingDialog
 from msvcl_app.window.parts import STRETCH, button, check_box, column, label, row, show_text
 from msvcl_app.window.theme import px
 from msvcl_core.errors import UserError
@@ -48,8 +47,8 @@ class _Form(QWidget):
 
 
 class SetupDialog(WorkingDialog):
-    def __init__(self, parent: QWidget, mailbox: Mailbox, outbox: Outbox, network: Network) -> None:
-        super().__init__(parent, "Set up PACS", mailbox)
+    def __init__(self, host: Host, outbox: Outbox, network: Network) -> None:
+        super().__init__(host, "Set up PACS")
         self._outbox, self._before = outbox, network
         self._nodes = [node.model_dump() for node in network.nodes]
         self._shown: dict[str, Any] = {}

@@ -1,11 +1,11 @@
 """The acceptance test of the active model on one scanner."""
 
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QComboBox
 
 from msvcl_app.site.acceptance import AcceptanceTest, scanners
-from msvcl_app.station.background import Mailbox
 from msvcl_app.window.dialogs.site.comparison import ComparisonPage
-from msvcl_app.window.dialogs.working import WorkingDialog
+from msvcl_app.window.dialogs.working import Host, WorkingDialog
+from msvcl_app.window.message import MessageLabel
 from msvcl_app.window.parts import STRETCH, column, label, row, show_text
 from msvcl_app.window.theme import px
 from msvcl_core.home import active_model
@@ -17,11 +17,11 @@ _HELP = (
 
 
 class AcceptanceDialog(WorkingDialog):
-    def __init__(self, parent: QWidget, mailbox: Mailbox, device: str | None) -> None:
-        super().__init__(parent, "Acceptance test", mailbox)
+    def __init__(self, host: Host, device: str | None) -> None:
+        super().__init__(host, "Acceptance test")
         self._device = device
         self._test: AcceptanceTest | None = None
-        self.scanner, self.state, self.comparison = QComboBox(), label(wrap=True), ComparisonPage()
+        self.scanner, self.state, self.comparison = QComboBox(), MessageLabel(host.settings), ComparisonPage()
         self.scanner.setMinimumWidth(px(260))
         self.scanner.currentTextChanged.connect(lambda name: self.attempt(lambda: self._choose(name)))
         self._starting = self.action("Test", self._start)

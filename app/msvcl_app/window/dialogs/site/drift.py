@@ -1,11 +1,8 @@
 """Accepted, rejected and added findings, by scanner and month."""
 
-from PySide6.QtWidgets import QWidget
-
 from msvcl_app.site.drift import COUNTS, RATES, drift
 from msvcl_app.site.finished import finished_readings
-from msvcl_app.station.background import Mailbox
-from msvcl_app.window.dialogs.working import WorkingDialog
+from msvcl_app.window.dialogs.working import Host, WorkingDialog
 from msvcl_app.window.parts import label, show_rows, show_text, table
 from msvcl_app.window.theme import px
 
@@ -16,8 +13,8 @@ _HELP = (
 
 
 class DriftDialog(WorkingDialog):
-    def __init__(self, parent: QWidget, mailbox: Mailbox) -> None:
-        super().__init__(parent, "Drift", mailbox)
+    def __init__(self, host: Host) -> None:
+        super().__init__(host, "Drift")
         widths = {"Scanner": 210, "Month": 75, "Model": 150} | dict.fromkeys(COUNTS, 82)
         self.table = table(widths | dict.fromkeys(RATES, 125))
         self.fill(label(_HELP, "quiet", wrap=True), self.table, self.note, self.problem)

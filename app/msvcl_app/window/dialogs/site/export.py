@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog
 
 from msvcl_app.reading.wording import counted
 from msvcl_app.site.data_set import export, site_labels
 from msvcl_app.site.finished import finished_readings
 from msvcl_app.site.outcomes import import_outcomes
-from msvcl_app.station.background import Mailbox
-from msvcl_app.window.dialogs.working import WorkingDialog
+from msvcl_app.window.dialogs.working import Host, WorkingDialog
 from msvcl_app.window.parts import STRETCH, column, label, row, show_text
 from msvcl_app.window.theme import px
 from msvcl_core.errors import UserError
@@ -18,8 +17,8 @@ from msvcl_core.errors import UserError
 class FileChoiceDialog(WorkingDialog):
     """Explains one job, and does it with a file or folder that the person chooses."""
 
-    def __init__(self, parent: QWidget, mailbox: Mailbox, title: str, text: str, choose: str) -> None:
-        super().__init__(parent, title, mailbox)
+    def __init__(self, host: Host, title: str, text: str, choose: str) -> None:
+        super().__init__(host, title)
         self._choosing = self.action(choose, self.choose)
         self.fill(
             label(text, wrap=True), row(self._choosing, STRETCH), self.note, self.problem, column(STRETCH)
@@ -34,13 +33,13 @@ class FileChoiceDialog(WorkingDialog):
 
 
 class ExportDialog(FileChoiceDialog):
-    def __init__(self, parent: QWidget, mailbox: Mailbox) -> None:
+    def __init__(self, host: Host) -> None:
         text = (
             "Every signed reading becomes part of a data set, under pseudonyms. Headers stay here, and all "
             "that lies outside the breast is blanked. An image with text on the breast is left out. "
             "Handwriting and very faint text are not recognised, so look through scanned films."
         )
-        super().__init__(parent, mailbox, "Export readings", text, "Choose an empty folder…")
+        super().__init__(host, "Export readings", text, "Choose an empty folder…")
 
     def choose(self) -> None:
         if name := QFileDialog.getExistingDirectory(self, "Export readings to"):
@@ -55,12 +54,12 @@ class ExportDialog(FileChoiceDialog):
 
 
 class ImportOutcomesDialog(FileChoiceDialog):
-    def __init__(self, parent: QWidget, mailbox: Mailbox) -> None:
+    def __init__(self, host: Host) -> None:
         text = (
             "A CSV table with the columns accession, outcome (benign or malignant), and finding (its number "
             "in the report). For the follow-up of a whole breast, give side in place of finding."
         )
-        super().__init__(parent, mailbox, "Import outcomes", text, "Choose a table…")
+        super().__init__(host, "Import outcomes", text, "Choose a table…")
 
     def choose(self) -> None:
         name, _ = QFileDialog.getOpenFileName(self, "Import outcomes", filter="Tables (*.csv *.tsv *.txt)")

@@ -4,12 +4,12 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QTextCursor, QTextDocument
-from PySide6.QtWidgets import QFileDialog, QTextBrowser, QWidget
+from PySide6.QtWidgets import QFileDialog, QTextBrowser
 
 from msvcl_app.site import library
 from msvcl_app.site.runs import all_runs
 from msvcl_app.station.workstation import Workstation
-from msvcl_app.window.dialogs.working import WorkingDialog
+from msvcl_app.window.dialogs.working import Host, WorkingDialog
 from msvcl_app.window.parts import STRETCH, confirm, row, show_rows, show_text, table
 from msvcl_app.window.theme import px
 from msvcl_app.worker.client import Worker
@@ -23,8 +23,8 @@ _KEPT = "Readings that have begun keep the results that they were made with."
 
 
 class ModelsDialog(WorkingDialog):
-    def __init__(self, parent: QWidget, station: Workstation, chosen: Path | None = None) -> None:
-        super().__init__(parent, "Models", station.mailbox)
+    def __init__(self, host: Host, station: Workstation, chosen: Path | None = None) -> None:
+        super().__init__(host, "Models")
         self._station = station
         self._folders: list[Path] = []
         self.table = table({"Model": 130, "Version": 120, "Trained": 110, "Vendors": 300, "State": 90})

@@ -1,14 +1,13 @@
 """Pathology and follow-up of the open exam."""
 
-from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout
 
 from msvcl_app.reading.identity import Patient
 from msvcl_app.reading.values import ReadingState
 from msvcl_app.reading.wording import SIDES
 from msvcl_app.site.outcomes import ExamOutcome, Proof, load_outcomes, save_outcomes
-from msvcl_app.station.background import Mailbox
 from msvcl_app.station.session import Session
-from msvcl_app.window.dialogs.working import WorkingDialog
+from msvcl_app.window.dialogs.working import Host, WorkingDialog
 from msvcl_app.window.parts import label
 from msvcl_core.errors import UserError
 from msvcl_core.exam.image import Side
@@ -17,11 +16,11 @@ _PROOFS = (None, Proof.BENIGN, Proof.MALIGNANT)
 
 
 class OutcomesDialog(WorkingDialog):
-    def __init__(self, parent: QWidget, mailbox: Mailbox, session: Session) -> None:
+    def __init__(self, host: Host, session: Session) -> None:
         if session.reading.state is not ReadingState.SIGNED:
             raise UserError("Sign the reading first. Pathology and follow-up belong to a signed reading.")
         known = load_outcomes().of(session.exam.key)
-        super().__init__(parent, "Pathology and follow-up", mailbox)
+        super().__init__(host, "Pathology and follow-up")
         self._key, self._form = session.exam.key, QFormLayout()
         self.findings = {
             lesion: self._choice(

@@ -5,14 +5,15 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QFileDialog, QPlainTextEdit, QProgressBar, QTabWidget, QWidget
 
+from msvcl_app.privacy import discreet
 from msvcl_app.site import library
 from msvcl_app.site.case_counts import COLUMNS, CaseCounts, count_cases
 from msvcl_app.site.data_set import Exported, site_labels
 from msvcl_app.site.runs import Phase, SiteRun, latest_run, new_run
-from msvcl_app.station.background import Mailbox
 from msvcl_app.window.dialogs.site.comparison import ComparisonPage
 from msvcl_app.window.dialogs.site.curve import LossCurve
-from msvcl_app.window.dialogs.working import WorkingDialog
+from msvcl_app.window.dialogs.working import Host, WorkingDialog
+from msvcl_app.window.message import MessageLabel
 from msvcl_app.window.parts import STRETCH, Item, column, confirm, label, row, show_rows, show_text, table
 from msvcl_app.window.theme import px
 from msvcl_core.home import active_model
@@ -22,10 +23,8 @@ CASES, RUN, COMPARISON = range(3)
 
 
 class TrainingDialog(WorkingDialog):
-    def __init__(
-        self, parent: QWidget, mailbox: Mailbox, device: str | None, show_model: Callable[[Path], object]
-    ) -> None:
-        super().__init__(parent, "Training", mailbox)
+    def __init__(self, host: Host, device: str | None, show_model: Callable[[Path], object]) -> None:
+        super().__init__(host, "Training")
         self._device, self._show_model = device, show_model
         self._unlabelled: list[Path] = []
         self.comparison, self.pages = ComparisonPage(), QTabWidget()
@@ -52,7 +51,8 @@ class TrainingDialog(WorkingDialog):
     def _cases(self) -> QWidget:
         self.case_counts = table(dict.fromkeys(COLUMNS, 90) | {COLUMNS[0]: 200})
         self.advice = label(wrap=True)
-        self._folders = label("None", "quiet", wrap=True)
+        self._folders = MessageLabel(self.settings, "quiet")
+        self._clear_folders()
         self.budget = QComboBox()
         self.budget.addItems(list(BUDGETS))
         self.budget.setCurrentIndex(1)
@@ -110,7 +110,9 @@ class TrainingDialog(WorkingDialog):
         self.bar.setRange(0, stepping.steps if stepping else 0 if phase.busy else 1)
         self.bar.setValue(stepping.done if stepping else int(phase.has_model))
         self.curve.show_stage(next((one for one in reversed(stages) if one.losses), None))
-        said = "\n".join([*run.training.said, *run.comparing.said][-200:])
+        said = "\n".join(
+            discreet(line, self.settings) for line in [*run.training.said, *run.comparing.said][-200:]
+        )
         if said != self.log.toPlainText():
             self.log.setPlainText(said)
             self.log.verticalScrollBar().setValue(self.log.verticalScrollBar().maximum())
