@@ -129,8 +129,8 @@ def test_an_unexpected_error_shows_a_plain_dialog_and_logs_no_identity(room, hom
 def test_a_store_or_settings_from_a_newer_release_are_refused(home):
     Workstation().close()
     with closing(sqlite3.connect(home / "readings.sqlite")) as database:
-        database.execute("PRAGMA user_version = 2")
-    with pytest.raises(UserError, match=r"readings\.sqlite has format 2"):
+        database.execute("PRAGMA user_version = 99")
+    with pytest.raises(UserError, match=r"readings\.sqlite has format 99"):
         Workstation()
     (home / "settings.json").write_text('{"format": 2}')
     with pytest.raises(UserError, match=r"settings\.json has format 2"):
@@ -140,6 +140,6 @@ def test_a_store_or_settings_from_a_newer_release_are_refused(home):
 def test_a_damaged_store_is_named_and_left_alone(home):
     home.mkdir()
     (home / "readings.sqlite").write_bytes(b"not a database" * 100)
-    with pytest.raises(UserError, match=r"readings\.sqlite cannot be opened"):
+    with pytest.raises(UserError, match=r"readings\.sqlite is damaged"):
         Workstation()
     assert (home / "readings.sqlite").read_bytes() == b"not a database" * 100

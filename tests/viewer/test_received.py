@@ -68,7 +68,7 @@ def test_an_old_signed_exam_leaves_the_list_and_returns_as_a_prior(rooms, tmp_pa
     room = rooms(tmp_path / "no model")
     room.wait(lambda: len(listed(room)) == 3)
     for which in (("1", 2020), ("3", 2024)):
-        room.station.open_exam(listed(room)[which].key)
+        room.window.navigation.go_to(listed(room)[which].key)
         sign_as_negative(room)
     room = rooms(tmp_path / "no model")
     room.wait(lambda: stored(room) == ["2-20240301", "3-20240301"])
@@ -77,7 +77,7 @@ def test_an_old_signed_exam_leaves_the_list_and_returns_as_a_prior(rooms, tmp_pa
     room = rooms(tmp_path / "no model")
     room.wait(lambda: listed(room))
     assert set(listed(room)) == {("1", 2024), ("2", 2024), ("3", 2024)}
-    room.station.open_exam(listed(room)["1", 2024].key)
+    room.window.navigation.go_to(listed(room)["1", 2024].key)
     room.wait(room.station.priors)
     assert [prior.taken.year for prior, _ in room.station.priors()] == [2020]
 
@@ -85,6 +85,5 @@ def test_an_old_signed_exam_leaves_the_list_and_returns_as_a_prior(rooms, tmp_pa
 def sign_as_negative(room):
     room.station.settings.reader = "AB"
     room.settle()
-    room.focus()
     room.press("Return", "1", "A")
     signing.sign(room.session)
