@@ -1,5 +1,6 @@
 """Errors whose text is written for the user."""
 
+from enum import StrEnum, auto
 from pathlib import Path
 
 
@@ -11,8 +12,19 @@ class UnreadableImage(UserError):
     """A file is damaged, foreign or implausible."""
 
 
+class FileContent(StrEnum):
+    """What a file that is no image holds, where the product has another use for it."""
+
+    ZIP = auto()
+    CAD_REPORT = auto()
+
+
 class UnsuitableImage(UserError):
     """A file is sound, but the model was not made for it."""
+
+    def __init__(self, reason: str, content: FileContent | None = None) -> None:
+        super().__init__(reason)
+        self.content = content
 
 
 def require_format(file: Path, found: int, newest: int) -> None:

@@ -1,10 +1,9 @@
 """An image's pixels, whatever its file format."""
 
-from msvcl_core.dicom import tags
 from msvcl_core.dicom.decode import decode
 from msvcl_core.dicom.display import Curve, Pixels, Window
-from msvcl_core.dicom.elements import looks_like_dicom, read_dicom
-from msvcl_core.dicom.header import pixel_sample
+from msvcl_core.dicom.file import looks_like_dicom, read_dicom
+from msvcl_core.dicom.values import text
 from msvcl_core.errors import UnreadableImage
 from msvcl_core.exam.image import ImageInfo
 from msvcl_core.files import open_input
@@ -19,12 +18,11 @@ def read_pixels(info: ImageInfo, frame: int = 0) -> Pixels:
     if info.damage:
         raise UnreadableImage(info.damage)
     with open_input(info.path, info.zipped) as stream:
-        start = stream.read(132)
-        if looks_like_dicom(start):
-            file = read_dicom(stream, start)
-            require_same_image(info, file.elements.text(tags.SOPInstanceUID))
+        if looks_like_dicom(stream.read(132)):
+            file = read_dicom(stream)
+            require_same_image(info, text(file.dataset, "SOPInstanceUID"))
             pixels = decode(file, frame)
-            if file.syntax == info.syntax and not info.cut_off and pixel_sample(file) != info.pixel_sample:
+            if file.syntax == info.syntax and not info.cut_off and file.pixel_sample() != info.pixel_sample:
                 raise UnreadableImage(_CHANGED)
         else:
             from msvcl_core.pictures import decode_picture

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import IO
 from zipfile import ZipFile, ZipInfo
 
-from msvcl_core.dicom.elements import looks_like_dicom, salvage_dicom
+from msvcl_core.dicom.file import looks_like_dicom, salvage_dicom
 from msvcl_core.dicom.header import describe
-from msvcl_core.errors import UnreadableImage, UnsuitableImage, UserError
+from msvcl_core.errors import FileContent, UnreadableImage, UnsuitableImage, UserError
 from msvcl_core.exam.findings import ImageResult, Status
 from msvcl_core.exam.image import ImageInfo
 from msvcl_core.files import (
@@ -26,7 +26,6 @@ from msvcl_core.tables.images import IMAGE_TABLE, TABLE_SUFFIXES, read_image_tab
 Entry = ImageInfo | ImageResult
 Reader = Callable[[str], Entry]
 
-_A_ZIP = "A ZIP inside a ZIP or a table. Unpack it first."
 _NO_FILE = "A broken link, or no ordinary file."
 _IMAGE_SUFFIXES = (".dcm", ".dicom", ".dic", ".ima", ".img", ".png", ".jpg", ".jpeg", ".zip")
 
@@ -49,7 +48,8 @@ def read_entry(file: Path | str) -> Entry:
 def refused(source: Path | ImageInfo, error: UserError) -> ImageResult:
     status = Status.SKIPPED if isinstance(error, UnsuitableImage) else Status.FAILED
     if isinstance(source, Path):
-        return ImageResult(path=source, status=status, reason=str(error))
+        content = error.content if isinstance(error, UnsuitableImage) else None
+        return ImageResult(path=source, status=status, reason=str(error), content=content)
     return ImageResult(
         path=source.path,
         status=status,
@@ -142,7 +142,9 @@ def _table(path: Path, split: str | None, read: Reader) -> Iterator[Entry]:
 
 def _file(path: str, read: Reader) -> Iterable[Entry]:
     entry = read(path)
-    return _zip(entry.path) if isinstance(entry, ImageResult) and entry.reason == _A_ZIP else (entry,)
+    return (
+        _zip(entry.path) if isinstance(entry, ImageResult) and entry.content is FileContent.ZIP else (entry,)
+    )
 
 
 def _zip(path: Path) -> Iterator[Entry]:
@@ -187,7 +189,7 @@ def _written_ns(member: ZipInfo) -> int:
 def _header(stream: IO[bytes], file: InputFile) -> ImageInfo:
     path, start = file.path, stream.read(132)
     if looks_like_dicom(start):
-        return describe(salvage_dicom(stream, start), file)
+        return describe(salvage_dicom(stream), file)
     if start.startswith((b"\x89PNG", b"\xff\xd8\xff")):
         from msvcl_core.pictures import describe_picture
 
@@ -196,7 +198,7 @@ def _header(stream: IO[bytes], file: InputFile) -> ImageInfo:
     if path.name.startswith(".") or (suffix[1:2].isalpha() and suffix not in _IMAGE_SUFFIXES):
         raise UnsuitableImage("Not a DICOM, PNG or JPEG file.")
     if start.startswith(b"PK"):
-        raise UnsuitableImage(_A_ZIP)
+        raise UnsuitableImage("A ZIP inside a ZIP or a table. Unpack it first.", FileContent.ZIP)
     if not start:
         raise UnreadableImage("The file is empty. Export or copy it again.")
     raise UnreadableImage("Not a DICOM, PNG or JPEG file. If it should be, export or copy it again.")

@@ -17,6 +17,7 @@ from pydicom import uid
 from dicom_files import FORMS, RAMP, code, mammogram, needs_dcmtk, recoded, save
 from msvcl_core.dicom import decoders
 from msvcl_core.dicom.content import dataset
+from msvcl_core.dicom.file import salvage_dicom
 from msvcl_core.errors import UnreadableImage
 from msvcl_core.exam.grouping import group_exams
 from msvcl_core.exam.image import ImageInfo
@@ -132,6 +133,19 @@ def test_a_header_cut_after_its_study_keeps_its_exam_and_yields_to_a_whole_copy(
         assert isinstance(cut.refusal, UnreadableImage)
         (exam,) = group_exams([cut, whole])
         assert (exam.images, exam.copies) == ((whole,), (cut,))
+
+
+def test_zeros_that_begin_inside_a_sequence_end_the_reading(tmp_path):
+    whole = sample(tmp_path, uid.ExplicitVRLittleEndian)
+    inside = whole.index(b"\x54\0\x20\x02") + 12  # at the view code's first item
+    with BytesIO(whole[:inside] + bytes(10**6)) as stream:
+        assert "damaged" in salvage_dicom(stream).damage and stream.tell() < inside + 1000
+
+
+def test_a_file_that_inflates_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("msvcl_core.dicom.file.MAX_HEADER_BYTES", 10**4)
+    with pytest.raises(UnreadableImage, match="inflates to more"):
+        read_header(save(mammogram(RAMP * 0), tmp_path / "a.dcm", uid.DeflatedExplicitVRLittleEndian))
 
 
 def test_a_codestream_cannot_claim_more_pixels_than_the_header(tmp_path):

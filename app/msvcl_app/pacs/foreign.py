@@ -6,8 +6,7 @@ from pathlib import Path
 from msvcl_app.export.ledger import own_reports
 from msvcl_app.reading.values import ForeignMark
 from msvcl_core.dicom.cad_marks import place_mark, read_cad_report
-from msvcl_core.dicom.classes import CAD_REPORT, NOT_IMAGES
-from msvcl_core.errors import UnreadableImage
+from msvcl_core.errors import FileContent, UnreadableImage
 from msvcl_core.exam.findings import ImageResult
 from msvcl_core.exam.grouping import Exam
 from msvcl_core.sources import Entry
@@ -40,4 +39,4 @@ def foreign_marks(exam: Exam, files: Sequence[Path], with_optional: bool) -> tup
 
 def cad_reports(entries: Sequence[Entry]) -> list[Path]:
     files = (entry for entry in entries if isinstance(entry, ImageResult))
-    return [file.path for file in files if (file.reason or "").startswith(NOT_IMAGES[CAD_REPORT])]
+    return [file.path for file in files if file.content is FileContent.CAD_REPORT]

@@ -13,9 +13,9 @@ from uuid import uuid4
 from msvcl_app.durable import write_durably
 from msvcl_app.store.received import Received, received_folder
 from msvcl_core.atomic import PARTIAL
-from msvcl_core.dicom import tags
-from msvcl_core.dicom.elements import salvage_dicom
+from msvcl_core.dicom.file import salvage_dicom
 from msvcl_core.dicom.header import describe
+from msvcl_core.dicom.values import text
 from msvcl_core.errors import UnreadableImage, UnsuitableImage, UserError
 from msvcl_core.exam.grouping import group_exams
 from msvcl_core.exam.image import ImageInfo, ImageKind
@@ -73,10 +73,10 @@ class Inbox:
         return STORED
 
     def _keep(self, data: bytes, to_analyse: bool) -> None:
-        from msvcl_core.dicom.frames import require_all_frames
+        from msvcl_core.dicom.stored import require_all_frames
 
         dicom = salvage_dicom(BytesIO(data))
-        folder = study_folder(dicom.elements.text(tags.StudyInstanceUID))
+        folder = study_folder(text(dicom.dataset, "StudyInstanceUID"))
         # Named by content: the same file again changes nothing, and another never replaces it.
         file = folder / f"{_digest(data)}.dcm"
         try:

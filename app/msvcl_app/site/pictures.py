@@ -7,7 +7,8 @@ import numpy as np
 
 from msvcl_app.durable import write_durably
 from msvcl_app.site.burned_in_text import WHITE, find_burned_in_text
-from msvcl_core.dicom.elements import looks_like_dicom, read_dicom
+from msvcl_core.dicom.file import looks_like_dicom, read_dicom
+from msvcl_core.dicom.values import text
 from msvcl_core.errors import UnsuitableImage
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.image import ImageInfo, Orientation, Spacing
@@ -17,7 +18,6 @@ from msvcl_core.imaging.prepare import SKIN_MARGIN_MM
 from msvcl_core.imaging.transform import StoredToModel, turned
 from msvcl_core.pixels import read_pixels
 
-BURNED_IN_ANNOTATION = 0x00280301
 LETTER_GREY = 0.15  # above air, as a share of the tissue's range
 LETTER_GAP_MM = 3
 NIPPLE_MM = 12
@@ -79,7 +79,6 @@ def _grown(mask: Mask, mm: int) -> Mask:
 
 def _declares_burned_in_text(image: ImageInfo) -> bool:
     with open_input(image.path, image.zipped) as stream:
-        start = stream.read(132)
-        if not looks_like_dicom(start):
+        if not looks_like_dicom(stream.read(132)):
             return False
-        return read_dicom(stream, start).elements.text(BURNED_IN_ANNOTATION).upper() == "YES"
+        return text(read_dicom(stream).dataset, "BurnedInAnnotation").upper() == "YES"

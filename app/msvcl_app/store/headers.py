@@ -19,7 +19,7 @@ FileStamp = tuple[int, int] | None
 Listing = dict[str, tuple[FileStamp, ImageInfo]]
 
 # Raise the number when the header reader changes what it finds: listings are then read afresh.
-_RELEASE = " ".join(["2", *(field.name for kind in (ImageInfo, Identity) for field in fields(kind))])
+_RELEASE = " ".join(["3", *(field.name for kind in (ImageInfo, Identity) for field in fields(kind))])
 
 
 def file_stamp(path: Path | str) -> FileStamp:

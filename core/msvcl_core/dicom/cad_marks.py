@@ -6,13 +6,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from pydicom import Dataset
 
-from msvcl_core.dicom import codes, tags
-from msvcl_core.dicom.elements import MAX_DEPTH, Elements, read_dicom
+from msvcl_core.dicom import codes
+from msvcl_core.dicom.file import read_dicom
+from msvcl_core.dicom.values import floats, item, items, longs, text
 from msvcl_core.exam.geometry import Point
 from msvcl_core.exam.image import ImageInfo, Orientation, Spacing
 from msvcl_core.files import find_zipped, open_input
 from msvcl_core.imaging.transform import StoredToModel
+
+MAX_DEPTH = 24
 
 _NIPPLE = (codes.NIPPLE.value, "T-04100")
 _OPACITY = (codes.OPACITY.value, "F-01796")
@@ -38,17 +42,17 @@ class CadReport:
 def read_cad_report(path: Path, study: str) -> CadReport | None:
     """None if it is another study's. Raises UnreadableImage."""
     with open_input(path, find_zipped(path)) as stream:
-        root = read_dicom(stream).elements
-    if root.text(tags.StudyInstanceUID) != study:
+        root = read_dicom(stream).dataset
+    if text(root, "StudyInstanceUID") != study:
         return None
     replaces = (
-        instance.text(tags.ReferencedSOPInstanceUID)
-        for study in root.items(tags.PredecessorDocumentsSequence)
-        for series in study.items(tags.ReferencedSeriesSequence)
-        for instance in series.items(tags.ReferencedSOPSequence)
+        text(instance, "ReferencedSOPInstanceUID")
+        for study in items(root, "PredecessorDocumentsSequence")
+        for series in items(study, "ReferencedSeriesSequence")
+        for instance in items(series, "ReferencedSOPSequence")
     )
     marks = tuple(_Tree(root).marks(root, optional=False, depth=0))
-    return CadReport(root.text(tags.SOPInstanceUID), root.text(tags.Manufacturer), tuple(replaces), marks)
+    return CadReport(text(root, "SOPInstanceUID"), text(root, "Manufacturer"), tuple(replaces), marks)
 
 
 def place_mark(mark: CadMark, images: Sequence[ImageInfo]) -> list[CadMark]:
@@ -78,21 +82,21 @@ def _reoriented(outline: tuple[Point, ...], axes: tuple[str, str], image: ImageI
 
 
 class _Tree:
-    def __init__(self, root: Elements) -> None:
+    def __init__(self, root: Dataset) -> None:
         self._root = root
-        self._levels: dict[tuple[int, ...], list[Elements]] = {}
+        self._levels: dict[tuple[int, ...], list[Dataset]] = {}
 
-    def marks(self, item: Elements, optional: bool, depth: int) -> Iterator[CadMark]:
+    def marks(self, node: Dataset, optional: bool, depth: int) -> Iterator[CadMark]:
         """An item's rendering intent also limits everything below it."""
-        children = item.items(tags.ContentSequence)
-        named = {_code(child, tags.ConceptNameCodeSequence): child for child in children}
+        children = items(node, "ContentSequence")
+        named = {_code(child, "ConceptNameCodeSequence"): child for child in children}
         intent = _code(named[codes.INTENT.value]) if codes.INTENT.value in named else ""
         if intent == codes.NOT_FOR_PRESENTATION.value or depth > MAX_DEPTH:
             return
         optional = optional or intent == codes.OPTIONAL.value
-        if _code(item, tags.ConceptNameCodeSequence) == codes.FINDING.value and _code(item) not in _NIPPLE:
-            meaning = item.item(tags.ConceptCodeSequence).text(tags.CodeMeaning).lower()
-            finding = "mass" if _code(item) in _OPACITY else meaning
+        if _code(node, "ConceptNameCodeSequence") == codes.FINDING.value and _code(node) not in _NIPPLE:
+            meaning = text(item(node, "ConceptCodeSequence"), "CodeMeaning").lower()
+            finding = "mass" if _code(node) in _OPACITY else meaning
             for shape in filter(None, (named.get(codes.OUTLINE.value), named.get(codes.CENTRE.value))):
                 if (outline := _outline(shape)) and (image := self._image_of(shape)):
                     yield CadMark(image, outline, finding, optional)
@@ -100,28 +104,28 @@ class _Tree:
         for child in children:
             yield from self.marks(child, optional, depth + 1)
 
-    def _image_of(self, shape: Elements) -> str:
-        target = shape.item(tags.ContentSequence)
-        position = tuple(target.array(tags.ReferencedContentItemIdentifier, "L"))
+    def _image_of(self, shape: Dataset) -> str:
+        target = item(shape, "ContentSequence")
+        position = tuple(longs(target, "ReferencedContentItemIdentifier"))
         if position:
             target = self._root
             for level, ordinal in enumerate(position[1:], 1):
                 if position[:level] not in self._levels:
-                    self._levels[position[:level]] = target.items(tags.ContentSequence)
+                    self._levels[position[:level]] = items(target, "ContentSequence")
                 siblings = self._levels[position[:level]]
                 if not 1 <= ordinal <= len(siblings):
                     return ""
                 target = siblings[ordinal - 1]
-        return target.item(tags.ReferencedSOPSequence).text(tags.ReferencedSOPInstanceUID)
+        return text(item(target, "ReferencedSOPSequence"), "ReferencedSOPInstanceUID")
 
 
-def _code(item: Elements, tag: int = tags.ConceptCodeSequence) -> str:
-    return item.item(tag).text(tags.CodeValue)
+def _code(node: Dataset, keyword: str = "ConceptCodeSequence") -> str:
+    return text(item(node, keyword), "CodeValue")
 
 
-def _outline(shape: Elements) -> tuple[Point, ...]:
+def _outline(shape: Dataset) -> tuple[Point, ...]:
     """PS3.3 C.18.6.1.2: a circle is its centre and a point on it, and an ellipse the ends of its axes."""
-    values, kind = shape.array(tags.GraphicData, "f"), shape.text(tags.GraphicType)
+    values, kind = floats(shape, "GraphicData"), text(shape, "GraphicType")
     if len(values) % 2 or not all(map(math.isfinite, values)):
         return ()
     points = np.reshape(values, (-1, 2))

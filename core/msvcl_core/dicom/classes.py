@@ -1,4 +1,4 @@
-"""SOP Class UIDs (PS3.4 B.5), without the cost of importing pydicom."""
+"""SOP Class UIDs (PS3.4 B.5)."""
 
 _STORAGE = "1.2.840.10008.5.1.4.1.1."
 

@@ -6,14 +6,18 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any, TypeVar, cast
 
-from msvcl_core.dicom import classes, tags
-from msvcl_core.dicom.elements import DEFLATED, UNDEFINED, DicomFile, Elements
+from pydicom import Dataset
+from pydicom.uid import DeflatedExplicitVRLittleEndian
+
+from msvcl_core.dicom import classes
+from msvcl_core.dicom.file import DicomFile
 from msvcl_core.dicom.position import read_position
 from msvcl_core.dicom.suitability import image_kind, implied_modifiers, is_quality_control, why_unsuitable
-from msvcl_core.errors import UnreadableImage, UnsuitableImage
+from msvcl_core.dicom.values import has, item, items, number, numbers, short, text, texts
+from msvcl_core.errors import FileContent, UnreadableImage, UnsuitableImage
 from msvcl_core.exam.identity import Identity
 from msvcl_core.exam.image import ImageInfo, ImageKind, Orientation, SourceImage, Spacing, SpacingBasis
-from msvcl_core.files import InputFile, require_pixel_limit, sample_digest
+from msvcl_core.files import InputFile, require_pixel_limit
 
 T = TypeVar("T")
 
@@ -22,37 +26,37 @@ PHANTOM_MODEL = "Synthetic phantom"
 
 _VENDORS = {"lorad": "hologic", "general": "ge", "gehc": "ge", "fuji": "fujifilm", "sectra": "philips"}
 _MOMENTS = (
-    (tags.AcquisitionDate, tags.AcquisitionTime),
-    (tags.ContentDate, tags.ContentTime),
-    (tags.SeriesDate, tags.SeriesTime),
+    ("AcquisitionDate", "AcquisitionTime"),
+    ("ContentDate", "ContentTime"),
+    ("SeriesDate", "SeriesTime"),
 )
 
 
 def describe(file: DicomFile, source: InputFile) -> ImageInfo:
     """A damaged mammogram that names its study stays in it, so that its exam cannot pass for complete."""
-    elements, path = file.elements, source.path
+    dataset, path = file.dataset, source.path
     _require_image(file)
-    shared = elements.item(tags.SharedFunctionalGroupsSequence)
-    position = read_position(elements, shared)
-    frames = max(1, int(elements.number(tags.NumberOfFrames, 1)))
-    kind = image_kind(elements, position, frames)
+    shared = item(dataset, "SharedFunctionalGroupsSequence")
+    position = read_position(dataset, shared)
+    frames = max(1, int(number(dataset, "NumberOfFrames", 1)))
+    kind = image_kind(dataset, position, frames)
     damage = _damage(file)
-    if damage and (kind is ImageKind.OTHER or not elements.text(tags.StudyInstanceUID)):
+    if damage and (kind is ImageKind.OTHER or not text(dataset, "StudyInstanceUID")):
         raise UnreadableImage(damage)
-    modifiers = tuple(dict.fromkeys(position.modifiers + implied_modifiers(elements)))
-    axes, identity, taken = read_axes(elements), _identity(elements), _taken(elements)
-    study = elements.text(tags.StudyInstanceUID) or f"{path.parent}|{taken.date() if taken else ''}"
-    maker = elements.text(tags.Manufacturer)
+    modifiers = tuple(dict.fromkeys(position.modifiers + implied_modifiers(dataset)))
+    axes, identity, taken = read_axes(dataset), _identity(dataset), _taken(dataset)
+    study = text(dataset, "StudyInstanceUID") or f"{path.parent}|{taken.date() if taken else ''}"
+    maker = text(dataset, "Manufacturer")
     return ImageInfo(
         path=path,
         zipped=source.zipped,
         written_ns=source.written_ns,
         syntax=_shared(file.syntax),
-        pixel_sample=pixel_sample(file),
+        pixel_sample=file.pixel_sample(),
         cut_off=_is_cut_off(file, source),
-        uid=elements.text(tags.SOPInstanceUID) or str(path),
-        rows=elements.short(tags.Rows) or 1,
-        columns=elements.short(tags.Columns) or 1,
+        uid=text(dataset, "SOPInstanceUID") or str(path),
+        rows=short(dataset, "Rows") or 1,
+        columns=short(dataset, "Columns") or 1,
         patient=_shared(identity.patient_key(study)),
         study=_shared(study),
         side=position.side,
@@ -60,23 +64,23 @@ def describe(file: DicomFile, source: InputFile) -> ImageInfo:
         view_name=position.view_name,
         conflict=position.conflict,
         modifiers=modifiers,
-        spacing=_shared(_spacing(elements, shared)),
+        spacing=_shared(_spacing(dataset, shared)),
         axes=_shared(axes),
         orientation=_shared(Orientation.to_hang(axes, position.side, position.view)) if axes else None,
         vendor=_shared(_vendor(maker)),
         kind=kind,
-        unsuitable=why_unsuitable(elements, kind, position.view_name, modifiers),
+        unsuitable=why_unsuitable(dataset, kind, position.view_name, modifiers),
         damage=damage,
         identity=_shared(identity),
         taken=taken,
-        series_number=int(elements.number(tags.SeriesNumber, 0)),
-        instance_number=int(elements.number(tags.InstanceNumber, 0)),
+        series_number=int(number(dataset, "SeriesNumber", 0)),
+        instance_number=int(number(dataset, "InstanceNumber", 0)),
         frames=frames,
         lossy=_is_lossy(file),
-        phantom=maker == PRODUCT and elements.text(tags.ManufacturerModelName) == PHANTOM_MODEL,
-        sources=tuple(map(_source, elements.items(tags.SourceImageSequence))),
-        sop_class=_shared(elements.text(tags.SOPClassUID)),
-        series=_shared(elements.text(tags.SeriesInstanceUID)),
+        phantom=maker == PRODUCT and text(dataset, "ManufacturerModelName") == PHANTOM_MODEL,
+        sources=tuple(map(_source, items(dataset, "SourceImageSequence"))),
+        sop_class=_shared(text(dataset, "SOPClassUID")),
+        series=_shared(text(dataset, "SeriesInstanceUID")),
     )
 
 
@@ -88,25 +92,26 @@ def _shared(value: T) -> T:
     return cast(T, _recent(value))
 
 
-def read_axes(elements: Elements) -> tuple[str, str] | None:
-    axes = elements.texts(tags.PatientOrientation)
+def read_axes(dataset: Dataset) -> tuple[str, str] | None:
+    axes = texts(dataset, "PatientOrientation")
     return (axes[0].upper(), axes[1].upper()) if len(axes) == 2 else None
 
 
 def _require_image(file: DicomFile) -> None:
-    elements = file.elements
-    sop_class = elements.text(tags.SOPClassUID)
+    dataset = file.dataset
+    sop_class = text(dataset, "SOPClassUID")
     if file.pixels_at is None:
-        if tags.DirectoryRecordSequence in elements.spans:
+        if has(dataset, "DirectoryRecordSequence"):
             raise UnsuitableImage("An index of other files (DICOMDIR), not an image.")
         for prefix, name in classes.NOT_IMAGES.items():
             if sop_class.startswith(prefix):
-                raise (
-                    UnreadableImage(file.damage) if file.damage else UnsuitableImage(f"{name}, not an image.")
-                )
-        if is_quality_control(elements) and not file.damage:
+                if file.damage:
+                    raise UnreadableImage(file.damage)
+                content = FileContent.CAD_REPORT if prefix == classes.CAD_REPORT else None
+                raise UnsuitableImage(f"{name}, not an image.", content)
+        if is_quality_control(dataset) and not file.damage:
             raise UnsuitableImage("A quality-control image with no pixels.")
-    if sop_class == classes.SECONDARY_CAPTURE and elements.text(tags.Manufacturer) == PRODUCT:
+    if sop_class == classes.SECONDARY_CAPTURE and text(dataset, "Manufacturer") == PRODUCT:
         raise UnsuitableImage("A summary of earlier results, not a mammogram.")
 
 
@@ -114,61 +119,58 @@ def _damage(file: DicomFile) -> str | None:
     if file.pixels_at is None:
         return file.damage or "The file has no pixel data, so it may be cut off. Export or copy it again."
     try:
-        require_pixel_limit(file.elements.short(tags.Rows), file.elements.short(tags.Columns))
+        require_pixel_limit(short(file.dataset, "Rows"), short(file.dataset, "Columns"))
     except UnreadableImage as error:
         return str(error)
     return None
 
 
-def pixel_sample(file: DicomFile) -> str:
-    return "" if file.pixels_at is None else sample_digest(file.stream, file.pixels_at, file.pixels_length)
-
-
 def _is_cut_off(file: DicomFile, source: InputFile) -> bool:
-    if file.pixels_at is None or file.syntax == DEFLATED:
+    if file.pixels_at is None or file.syntax == DeflatedExplicitVRLittleEndian:
         return False
-    if file.pixels_length != UNDEFINED:
+    if not file.is_compressed:
         return file.pixels_at + file.pixels_length > source.size
     if source.zipped:  # finding the end would unpack it all
         return False
-    at = file.pixels_at
-    while True:
-        file.stream.seek(at)
-        head = file.stream.read(8)
-        if not head.startswith(b"\xfe\xff\x00\xe0"):
-            return not head.startswith(b"\xfe\xff\xdd\xe0")
-        at += 8 + int.from_bytes(head[4:], "little")
+    try:
+        file.fragment_positions()
+    except UnreadableImage:
+        return True
+    return False
 
 
 def _is_lossy(file: DicomFile) -> bool:
-    stated = file.elements.text(tags.LossyImageCompression)
+    stated = text(file.dataset, "LossyImageCompression")
     doubtful = file.syntax == classes.LOSSY_UNLESS_DENIED and stated != "00"
     return stated == "01" or doubtful or file.syntax in classes.LOSSY_SYNTAXES
 
 
-def _identity(elements: Elements) -> Identity:
-    text = elements.text
-    born = _moment(text(tags.PatientBirthDate), "")
-    unit = (text(tags.Manufacturer), text(tags.ManufacturerModelName), text(tags.StationName))
+def _identity(dataset: Dataset) -> Identity:
+    born = _moment(text(dataset, "PatientBirthDate"), "")
+    unit = (
+        text(dataset, "Manufacturer"),
+        text(dataset, "ManufacturerModelName"),
+        text(dataset, "StationName"),
+    )
     return Identity(
-        name=text(tags.PatientName).rstrip("^"),
-        patient_id=text(tags.PatientID),
-        issuer=text(tags.IssuerOfPatientID),
+        name=text(dataset, "PatientName").rstrip("^"),
+        patient_id=text(dataset, "PatientID"),
+        issuer=text(dataset, "IssuerOfPatientID"),
         birth_date=born.date() if born else None,
-        accession=text(tags.AccessionNumber),
-        facility=text(tags.InstitutionName),
-        address=" ".join(text(tags.InstitutionAddress).split()),
-        technologist=text(tags.OperatorsName).replace("^", " ").replace("\\", ", ").strip(),
+        accession=text(dataset, "AccessionNumber"),
+        facility=text(dataset, "InstitutionName"),
+        address=" ".join(text(dataset, "InstitutionAddress").split()),
+        technologist=text(dataset, "OperatorsName").replace("^", " ").replace("\\", ", ").strip(),
         unit=" ".join(filter(None, unit)),
-        cassette=text(tags.CassetteID) or text(tags.PlateID),
+        cassette=text(dataset, "CassetteID") or text(dataset, "PlateID"),
     )
 
 
-def _taken(elements: Elements) -> datetime | None:
+def _taken(dataset: Dataset) -> datetime | None:
     """An image's own time orders repeats. Far from the study's, it is when an old film was scanned."""
-    study = _moment(elements.text(tags.StudyDate), elements.text(tags.StudyTime))
+    study = _moment(text(dataset, "StudyDate"), text(dataset, "StudyTime"))
     for day, time in _MOMENTS:
-        moment = _moment(elements.text(day), elements.text(time))
+        moment = _moment(text(dataset, day), text(dataset, time))
         if moment and (study is None or abs(moment - study).days < 2):
             return moment
     return study
@@ -184,14 +186,14 @@ def _moment(day: str, time: str) -> datetime | None:
     return moment.replace(tzinfo=None) if moment.tzinfo else moment
 
 
-def _spacing(elements: Elements, shared: Elements) -> Spacing | None:
+def _spacing(dataset: Dataset, shared: Dataset) -> Spacing | None:
     """PS3.3 10.7.1: a PixelSpacing that differs from the detector's has been corrected or calibrated."""
-    stated = _pair(elements, tags.PixelSpacing) or _enhanced_spacing(elements, shared)
-    detector = _pair(elements, tags.ImagerPixelSpacing) or _pair(elements, tags.NominalScannedPixelSpacing)
-    if stated and elements.text(tags.PixelSpacingCalibrationType):
+    stated = _pair(dataset, "PixelSpacing") or _enhanced_spacing(dataset, shared)
+    detector = _pair(dataset, "ImagerPixelSpacing") or _pair(dataset, "NominalScannedPixelSpacing")
+    if stated and text(dataset, "PixelSpacingCalibrationType"):
         return Spacing(*stated, SpacingBasis.CALIBRATED)
     if detector:
-        factor = max(1.0, elements.number(tags.EstimatedRadiographicMagnificationFactor, 1))
+        factor = max(1.0, number(dataset, "EstimatedRadiographicMagnificationFactor", 1))
         basis = SpacingBasis.MAGNIFICATION if factor > 1 else SpacingBasis.DETECTOR
         corrected = (detector[0] / factor, detector[1] / factor)
         if not stated or _alike(stated, detector) or _alike(stated, corrected):
@@ -199,14 +201,14 @@ def _spacing(elements: Elements, shared: Elements) -> Spacing | None:
     return Spacing(*stated, SpacingBasis.STATED) if stated else None
 
 
-def _enhanced_spacing(elements: Elements, shared: Elements) -> tuple[float, float] | None:
-    measures = tags.PixelMeasuresSequence
-    groups = shared if measures in shared.spans else elements.item(tags.PerFrameFunctionalGroupsSequence)
-    return _pair(groups.item(measures), tags.PixelSpacing)
+def _enhanced_spacing(dataset: Dataset, shared: Dataset) -> tuple[float, float] | None:
+    measures = "PixelMeasuresSequence"
+    groups = shared if has(shared, measures) else item(dataset, "PerFrameFunctionalGroupsSequence")
+    return _pair(item(groups, measures), "PixelSpacing")
 
 
-def _pair(elements: Elements, tag: int) -> tuple[float, float] | None:
-    values = elements.numbers(tag)
+def _pair(dataset: Dataset, keyword: str) -> tuple[float, float] | None:
+    values = numbers(dataset, keyword)
     return (values[0], values[-1]) if 1 <= len(values) <= 2 and min(values) > 0 else None
 
 
@@ -219,6 +221,6 @@ def _vendor(maker: str) -> str:
     return _VENDORS.get(word, word)
 
 
-def _source(item: Elements) -> SourceImage:
-    uid, preserved = item.text(tags.ReferencedSOPInstanceUID), item.text(tags.SpatialLocationsPreserved)
-    return SourceImage(uid, preserved, read_axes(item))
+def _source(source: Dataset) -> SourceImage:
+    uid, preserved = text(source, "ReferencedSOPInstanceUID"), text(source, "SpatialLocationsPreserved")
+    return SourceImage(uid, preserved, read_axes(source))

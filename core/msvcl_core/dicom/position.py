@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from msvcl_core.dicom import tags
-from msvcl_core.dicom.elements import Elements
+from pydicom import Dataset
+
+from msvcl_core.dicom.values import item, items, text
 from msvcl_core.exam.image import Side, View
 
 # Each has its SCT code, and the one that SRT and SNM3 share.
@@ -47,11 +48,11 @@ _MODIFIER_WORDS = {"MAG": "magnified", "MAGNIFICATION": "magnified", "SPOT": "sp
 _MODIFIER_LETTERS = {"M": "magnified", "S": "spot", "ID": "implant displaced"}
 _LABEL = re.compile(rf"([LR])??([MS]??[MS]??)({'|'.join(VIEW_CODES)})(ID)?")  # RCC, LMCC, RMLOID
 _DESCRIPTIONS = (
-    tags.ViewPosition,
-    tags.SeriesDescription,
-    tags.AcquisitionDeviceProcessingDescription,
-    tags.ProtocolName,
-    tags.ImageComments,
+    "ViewPosition",
+    "SeriesDescription",
+    "AcquisitionDeviceProcessingDescription",
+    "ProtocolName",
+    "ImageComments",
 )
 
 
@@ -71,27 +72,27 @@ class _Described:
     modifiers: list[str]
 
 
-def read_position(elements: Elements, shared: Elements) -> Position:
+def read_position(dataset: Dataset, shared: Dataset) -> Position:
     """`shared` holds an enhanced image's shared functional groups."""
-    code = elements.item(tags.ViewCodeSequence)
+    code = item(dataset, "ViewCodeSequence")
     stated = (
-        elements.text(tags.ImageLaterality),
-        elements.text(tags.Laterality),
-        shared.item(tags.FrameAnatomySequence).text(tags.FrameLaterality),
+        text(dataset, "ImageLaterality"),
+        text(dataset, "Laterality"),
+        text(item(shared, "FrameAnatomySequence"), "FrameLaterality"),
     )
     sides = {_SIDES[side.upper()] for side in stated if side.upper() in _SIDES}
-    coded, written = _VIEW_OF_CODE.get(code.text(tags.CodeValue)), elements.text(tags.ViewPosition).upper()
+    coded, written = _VIEW_OF_CODE.get(text(code, "CodeValue")), text(dataset, "ViewPosition").upper()
     views = {view for view in (coded, written) if view in VIEW_CODES}
     if coded and coded.startswith("X") and written == "CC":  # units call an exaggerated view CC too
         views = {coded}
-    modifier_codes = code.items(tags.ViewModifierCodeSequence) + elements.items(tags.ViewModifierCodeSequence)
+    modifier_codes = items(code, "ViewModifierCodeSequence") + items(dataset, "ViewModifierCodeSequence")
     modifiers = [
-        _MODIFIER_OF_CODE.get(item.text(tags.CodeValue)) or item.text(tags.CodeMeaning).lower()
-        for item in modifier_codes
+        _MODIFIER_OF_CODE.get(text(each, "CodeValue")) or text(each, "CodeMeaning").lower()
+        for each in modifier_codes
     ]
     if not (sides and views and coded):
-        for text in (code.text(tags.CodeMeaning), *map(elements.text, _DESCRIPTIONS)):
-            described = _describe(text)
+        for words in (text(code, "CodeMeaning"), *(text(dataset, each) for each in _DESCRIPTIONS)):
+            described = _describe(words)
             sides, views = sides or described.sides, views or described.views
             modifiers += described.modifiers
     name = min(views) if len(views) == 1 else "" if views else written
@@ -106,12 +107,12 @@ def read_position(elements: Elements, shared: Elements) -> Position:
     )
 
 
-def _describe(text: str) -> _Described:
-    text = text.upper()
-    for spelled, short in _SPELLED.items() if len(text) > 11 else ():
-        text = re.sub(r"[ _-]?".join(spelled), f" {short} ", text)
+def _describe(words: str) -> _Described:
+    words = words.upper()
+    for spelled, letters in _SPELLED.items() if len(words) > 11 else ():
+        words = re.sub(r"[ _-]?".join(spelled), f" {letters} ", words)
     described = _Described(set(), set(), [])
-    for word in re.findall(r"[^\W\d_]+", text):
+    for word in re.findall(r"[^\W\d_]+", words):
         if word in _SIDE_WORDS:
             described.sides.add(_SIDE_WORDS[word])
         elif word in _MODIFIER_WORDS:

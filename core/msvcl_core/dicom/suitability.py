@@ -2,9 +2,11 @@
 
 import re
 
-from msvcl_core.dicom import classes, tags
-from msvcl_core.dicom.elements import Elements
+from pydicom import Dataset
+
+from msvcl_core.dicom import classes
 from msvcl_core.dicom.position import Position
+from msvcl_core.dicom.values import item, number, text, texts
 from msvcl_core.exam.image import ImageKind
 
 MAGNIFIED_FROM = 1.3  # contact views reach about 1.15, and magnification stands begin at 1.5
@@ -36,13 +38,13 @@ _BY_MODIFIER = {
 }
 
 
-def image_kind(elements: Elements, position: Position, frames: int) -> ImageKind:
-    sop_class, modality = elements.text(tags.SOPClassUID), elements.text(tags.Modality).upper()
-    image_type = {value.upper() for value in elements.texts(tags.ImageType)}
-    description = elements.text(tags.SeriesDescription).upper()
-    if modality != "MG" and not _is_breast_x_ray(elements, modality, position):
+def image_kind(dataset: Dataset, position: Position, frames: int) -> ImageKind:
+    sop_class, modality = text(dataset, "SOPClassUID"), text(dataset, "Modality").upper()
+    image_type = {value.upper() for value in texts(dataset, "ImageType")}
+    description = text(dataset, "SeriesDescription").upper()
+    if modality != "MG" and not _is_breast_x_ray(dataset, modality, position):
         return ImageKind.OTHER
-    if sop_class in classes.RAW or elements.text(tags.PresentationIntentType) == "FOR PROCESSING":
+    if sop_class in classes.RAW or text(dataset, "PresentationIntentType") == "FOR PROCESSING":
         return ImageKind.RAW
     if "GENERATED_2D" in image_type or _SYNTHETIC_NAMES.search(description):
         return ImageKind.SYNTHETIC_2D
@@ -54,45 +56,45 @@ def image_kind(elements: Elements, position: Position, frames: int) -> ImageKind
     return ImageKind.MAMMOGRAM
 
 
-def implied_modifiers(elements: Elements) -> tuple[str, ...]:
-    view_meaning = elements.item(tags.ViewCodeSequence).text(tags.CodeMeaning)
-    names = f"{view_meaning} {elements.text(tags.ViewPosition)} {elements.text(tags.SeriesDescription)}"
+def implied_modifiers(dataset: Dataset) -> tuple[str, ...]:
+    view_meaning = text(item(dataset, "ViewCodeSequence"), "CodeMeaning")
+    names = f"{view_meaning} {text(dataset, 'ViewPosition')} {text(dataset, 'SeriesDescription')}"
     found = {
-        "magnified": elements.number(tags.EstimatedRadiographicMagnificationFactor, 1) >= MAGNIFIED_FROM,
-        "spot": "SPOT" in elements.text(tags.PaddleDescription).upper(),
-        "implant": elements.text(tags.BreastImplantPresent).upper() == "YES",
+        "magnified": number(dataset, "EstimatedRadiographicMagnificationFactor", 1) >= MAGNIFIED_FROM,
+        "spot": "SPOT" in text(dataset, "PaddleDescription").upper(),
+        "implant": text(dataset, "BreastImplantPresent").upper() == "YES",
         "cleavage": bool(_CLEAVAGE_NAMES.search(names.upper())),
     }
     return tuple(name for name, present in found.items() if present)
 
 
 def why_unsuitable(
-    elements: Elements, kind: ImageKind, view_name: str, modifiers: tuple[str, ...]
+    dataset: Dataset, kind: ImageKind, view_name: str, modifiers: tuple[str, ...]
 ) -> str | None:
-    image_type = elements.text(tags.ImageType).upper()
+    image_type = text(dataset, "ImageType").upper()
     if kind in _BY_KIND:
         return _BY_KIND[kind]
-    if is_quality_control(elements):
+    if is_quality_control(dataset):
         return "A quality-control image."
-    if view_name == "SPECIMEN" or elements.text(tags.BodyPartExamined).upper() == "SPECIMEN":
+    if view_name == "SPECIMEN" or text(dataset, "BodyPartExamined").upper() == "SPECIMEN":
         return "A specimen, not a breast."
     if any(word in image_type for word in _BIOPSY_WORDS):
         return "A stereotactic biopsy view."
     if any(word in image_type for word in _CONTRAST_WORDS):
         return "A recombined or high-energy contrast image."
-    if "SCREEN SAVE" in image_type or elements.text(tags.PhotometricInterpretation) == "PALETTE COLOR":
+    if "SCREEN SAVE" in image_type or text(dataset, "PhotometricInterpretation") == "PALETTE COLOR":
         return "A screen capture or colour picture, not a mammogram."
     reasons = (_BY_MODIFIER[name] for name in modifiers if name in _BY_MODIFIER)
     return next((f"{reason} The model was not validated on these." for reason in reasons), None)
 
 
-def is_quality_control(elements: Elements) -> bool:
-    return elements.text(tags.QualityControlImage) == "YES"
+def is_quality_control(dataset: Dataset) -> bool:
+    return text(dataset, "QualityControlImage") == "YES"
 
 
-def _is_breast_x_ray(elements: Elements, modality: str, position: Position) -> bool:
+def _is_breast_x_ray(dataset: Dataset, modality: str, position: Position) -> bool:
     """Cassette readers and film scanners store mammograms under other modalities."""
     if modality not in _X_RAY_MODALITIES:
         return False
-    part = elements.text(tags.BodyPartExamined).upper()
+    part = text(dataset, "BodyPartExamined").upper()
     return any(word in part for word in _BREAST_WORDS) or position.view in ("CC", "MLO")

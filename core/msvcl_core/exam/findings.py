@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from msvcl_core.errors import FileContent
 from msvcl_core.exam.geometry import Box, Point
 from msvcl_core.exam.image import NO_ID, ImageId, Side, View
 
@@ -116,6 +117,7 @@ class ImageResult:
     uid: str = ""
     image_id: ImageId = NO_ID
     reason: str | None = None  # why it was skipped or failed
+    content: FileContent | None = None  # of a file that is no image
     side: Side | None = None
     view: View | None = None
     row_mm: float | None = None

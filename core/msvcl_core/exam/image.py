@@ -138,7 +138,8 @@ class ImageInfo:
     def _derived_id(self) -> ImageId:
         """From the header where that suffices, since an archive may store the same pixels in another way."""
         if self._has_uid:
-            facts = [self.stated_uid, self.label, self.taken, self.instance_number]
+            position = [self.side, self.view, self.view_name, self.kind.name]
+            facts = [self.stated_uid, *position, self.taken, self.instance_number]
             facts += [] if self.side and self.view else [self.pixel_sample]
         else:
             facts = [self.path.name, self.pixel_sample or self.uid]
