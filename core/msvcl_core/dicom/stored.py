@@ -99,14 +99,15 @@ def _native_frame(file: DicomFile, layout: PixelLayout, frame: int) -> np.ndarra
         ExplicitVRBigEndian if file.syntax == ExplicitVRBigEndian else ExplicitVRLittleEndian
     )
     # Every bit and sample as it lies, since pydicom knows no high bit.
-    options = _decoder_options(layout) | {
+    options: dict[str, Any] = _decoder_options(layout) | {
         "bits_stored": layout.bits_allocated,
         "pixel_representation": 0,
         "photometric_interpretation": "MONOCHROME2" if layout.samples == 1 else "RGB",
+        "pixel_keyword": "PixelData",
+        "pixel_vr": "OB",
+        "view_only": True,
     }
-    view, _ = decoder.as_array(
-        data, raw=True, view_only=True, pixel_keyword="PixelData", pixel_vr="OB", **options
-    )
+    view, _ = decoder.as_array(data, raw=True, **options)
     values = np.array(view, f"u{view.itemsize}", order="C")
     if layout.bits_stored <= layout.high_bit < layout.bits_allocated:
         values >>= layout.high_bit + 1 - layout.bits_stored

@@ -18,7 +18,7 @@ def uprightness(picture: Picture, breast: Breast) -> float:
     left, top, width, height = cv2.boundingRect(breast.mask.astype(np.uint8))
     around = np.s_[top : top + height, left : left + width]
     mask, greys = breast.mask[around], picture[around] - breast.air
-    greys = mask * np.clip(greys / max(np.percentile(greys[mask], 99.5), 1e-6), 0, 1)
+    greys = mask * np.clip(greys / max(float(np.percentile(greys[mask], 99.5)), 1e-6), 0, 1)
     forward = np.linspace(0, 1, width)[:: 1 if breast.wall_is_left else -1]
     by_wall = np.clip(1 - forward * width * MASK_MM / WALL_MM, 0, 1)
     end = max(height // 20, 1)
