@@ -68,7 +68,8 @@ found = Analysis(
         *(file for name in ("msvcl_resources", "msvcl_training") for file in collect_data_files(name)),
         *(file for name in ("msvcl", "pylibjpeg-openjpeg", *LIBRARIES) for file in copy_metadata(name)),
     ],
-    hiddenimports=["gdcm", "jpeg_ls", "openjpeg", "pylibjpeg"],  # pydicom finds its decoders by name
+    # pydicom finds its decoders by name, and pyqtgraph these parts of Qt.
+    hiddenimports=["gdcm", "jpeg_ls", "openjpeg", "pylibjpeg", "PySide6.QtOpenGL", "PySide6.QtOpenGLWidgets"],
     excludes=NEVER_IMPORTED,
     hooksconfig={"matplotlib": {"backends": ["SVG", "Agg"]}},
     noarchive=True,  # so that the programs share one copy of the Python code

@@ -77,7 +77,9 @@ def _window() -> str:
     loader = QPluginLoader(str(plugins / "platforms" / name))
     if not loader.load():
         raise UserError(f"{loader.errorString()} Install the missing system library.")
-    return f"Qt {qVersion()}"
+    import pyqtgraph  # after Qt, which it takes as it finds it
+
+    return f"Qt {qVersion()}, pyqtgraph {pyqtgraph.__version__}"
 
 
 def _storage() -> str:

@@ -68,4 +68,5 @@ class Stored(Record):
 def first_problem(error: ValidationError) -> str:
     problem = error.errors()[0]
     place = " ".join(f"#{part + 1}" if isinstance(part, int) else part for part in problem["loc"])
-    return f"{place}{': ' * bool(place)}{problem['msg'].removeprefix('Value error, ').rstrip('.')}."
+    cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    return f"{place}: {cause}." if place else f"{cause}."

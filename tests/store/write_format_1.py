@@ -17,9 +17,10 @@ from PIL import Image
 ROOT = Path("/tmp/msvcl-format-1")
 os.environ["MSVCL_HOME"] = str(ROOT / "home")
 
+from msvcl_app.pacs.desk import Desk  # noqa: E402
+
 from msvcl_app.export.objects import encode_results  # noqa: E402
 from msvcl_app.pacs.config import Network, Node, config_file  # noqa: E402
-from msvcl_app.pacs.desk import Desk  # noqa: E402
 from msvcl_app.reading.values import Category, Kind  # noqa: E402
 from msvcl_app.site import library  # noqa: E402
 from msvcl_app.site.data_set import site_labels  # noqa: E402

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from threading import Event
 
@@ -72,8 +73,11 @@ class Arrivals:
         for study in studies:
             self._waiting.pop(study, None)
             self._waiting[study] = None
-        count = min(STUDIES_AT_ONCE, len(self._waiting))
-        return self._images_in([self._waiting.popitem()[0] for _ in range(count)])
+        latest = list(islice(reversed(self._waiting), STUDIES_AT_ONCE))
+        images = self._images_in(latest)
+        for study in latest:
+            del self._waiting[study]
+        return images
 
     def _images_in(self, studies: list[Path]) -> list[ImageInfo]:
         return [image for study in studies for image in self._received.images_in(study)]

@@ -1,7 +1,10 @@
 """The style preview of one exam. It starts at the original for each exam, and never touches a result."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import ClassVar
+
+from psygnal import SignalGroupDescriptor
 
 from msvcl_app.display.render import Blend
 from msvcl_app.station.events import Events
@@ -9,13 +12,18 @@ from msvcl_core.exam.findings import Restyled
 from msvcl_core.exam.image import ImageInfo
 
 
+@dataclass(init=False, eq=False)
 class StylePreview:
+    events: ClassVar[SignalGroupDescriptor] = SignalGroupDescriptor()
+
+    styles: tuple[str, ...] = ()  # none, a target, or two to blend between
+    alpha: float = 0.0
+    mix: float = 0.5
+    holding_original: bool = False
+
     def __init__(self, events: Events) -> None:
-        self._events = events
-        self.styles: tuple[str, ...] = ()  # none, a target, or two to blend between
-        self.alpha = 0.0
-        self.mix = 0.5
-        self.holding_original = False
+        self._changed = events.style
+        self.events.connect(lambda: events.style.emit())
         self._generated: dict[tuple[Path, str], Restyled | str] = {}  # or why there is none
         self._taken_as: dict[tuple[str, ...], str] = {}
 
@@ -24,20 +32,12 @@ class StylePreview:
         return self.alpha > 0
 
     def choose(self, *styles: str) -> None:
+        if not styles:
+            self.alpha = 0.0
         self.styles = tuple(dict.fromkeys(styles))
-        self.set_alpha(self.alpha)
 
     def set_alpha(self, alpha: float) -> None:
         self.alpha = round(min(max(alpha, 0.0), 1.0), 3) if self.styles else 0.0
-        self._events.style.emit()
-
-    def set_mix(self, mix: float) -> None:
-        self.mix = mix
-        self._events.style.emit()
-
-    def hold_original(self, held: bool) -> None:
-        self.holding_original = held
-        self._events.style.emit()
 
     def missing(self, images: list[ImageInfo]) -> list[tuple[ImageInfo, str]]:
         return [
@@ -55,7 +55,7 @@ class StylePreview:
         if isinstance(generated, Restyled):
             self._taken_as.setdefault(_alike(image, style), generated.source)
         self._generated[image.path, style] = generated
-        self._events.style.emit()
+        self._changed.emit()
 
     def forget_failures(self) -> None:
         self._generated = {key: made for key, made in self._generated.items() if not isinstance(made, str)}

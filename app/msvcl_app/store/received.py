@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
+from msvcl_core.exam.findings import Status
 from msvcl_app.store.codec import from_json, to_json
 from msvcl_app.store.database import Database
 from msvcl_app.store.errors import DamagedRecord
@@ -70,8 +71,10 @@ class Received:
         for path in takewhile(lambda _: going_on(), filter(_is_gone, listed)):
             self._database.run("DELETE FROM received WHERE path = ?", path)
         unlisted = [file for file in received_folder().glob("*/*.dcm") if os.fsencode(file) not in listed]
-        unlisted.sort(key=lambda file: (file.parent.stat().st_mtime_ns, file), reverse=True)
-        self.add(map(read_entry, takewhile(lambda _: going_on(), unlisted)))
+        unlisted.sort(key=lambda file: (file.parent.stat().st_mtime_ns, file))
+        entries = map(read_entry, takewhile(lambda _: going_on(), unlisted))
+        # One that cannot be read just now gets no row, so it is tried again.
+        self.add(each for each in entries if isinstance(each, ImageInfo) or each.status is not Status.FAILED)
 
 
 def _entry(path: str, header: bytes) -> Entry:

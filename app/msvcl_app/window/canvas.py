@@ -130,8 +130,8 @@ class Canvas(QWidget):
         self._hold_original(event, False)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
-        if (session := self._station.session) and session.style.holding_original:
-            session.style.hold_original(False)
+        if session := self._station.session:
+            session.style.holding_original = False
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.resized.emit()
@@ -148,7 +148,7 @@ class Canvas(QWidget):
         if event.key() != Qt.Key.Key_O or not self._station.session:
             event.ignore()
         elif not event.isAutoRepeat():
-            self._station.session.style.hold_original(held)
+            self._station.session.style.holding_original = held
 
     def _cursor(self, at: Point) -> Qt.CursorShape:
         session = self._station.session

@@ -27,7 +27,9 @@ class StyleBar(QFrame):
             "From the original to the style  (, and .)",
         )
         self.mix = slider(
-            100, lambda value: self._preview.set_mix(value / 100), "From the first style to the second"
+            100,
+            lambda value: setattr(self._preview, "mix", value / 100),
+            "From the first style to the second",
         )
         self._amount = label(role="quiet")
         self._amount.setFixedWidth(px(46))
@@ -36,8 +38,8 @@ class StyleBar(QFrame):
         keeps_room.setRetainSizeWhenHidden(True)
         self.warning.setSizePolicy(keeps_room)
         self.hold = button("Hold for original", tip="Or hold O")
-        self.hold.pressed.connect(lambda: self._preview.hold_original(True))
-        self.hold.released.connect(lambda: self._preview.hold_original(False))
+        self.hold.pressed.connect(lambda: setattr(self._preview, "holding_original", True))
+        self.hold.released.connect(lambda: setattr(self._preview, "holding_original", False))
         parts = (
             label("Original", "quiet"),
             self.alpha,
@@ -114,3 +116,4 @@ class StyleBar(QFrame):
 
     def _choose(self) -> None:
         self._preview.choose(*filter(None, (self.target.currentData(), self.second.currentData())))
+        self.refresh()  # choosing one style twice changes nothing, and the second chooser goes back

@@ -58,5 +58,7 @@ class Toolbar(QToolBar):
         if session and not session.revealed:
             text = "Held back"
         elif session and (count := len(session.standing) + len(session.foreign)):
-            text = counted(count, "finding") + ", hidden" * session.marks_hidden
+            text = counted(count, "finding")
+            if session.marks_hidden:
+                text += ", hidden"
         self._commands.actions["findings.show_marks"].setIconText(text)

@@ -16,6 +16,7 @@ class LossCurve(QWidget):
         self.line = line(self.plot, "confirmed")
         self.setLayout(column(self.plot))
         self.setMinimumHeight(px(160))
+        self.plot.getPlotItem().hide()
 
     def show_stage(self, stage: Stage | None) -> None:
         if stage == self.stage:
@@ -25,5 +26,7 @@ class LossCurve(QWidget):
         # A dot at the end, so that the first loss shows before there is a line.
         dots = [px(6) if step == losses[-1][0] else 0 for step, _ in losses]
         self.line.setData([step for step, _ in losses], [loss for _, loss in losses], symbolSize=dots)
-        self.plot.setXRange(0, stage.steps if stage else 1, padding=0.02)
-        self.plot.setLabel("left", f"Loss of {stage.name}" if stage else "Loss")
+        self.plot.getPlotItem().setVisible(stage is not None)
+        if stage:
+            self.plot.setXRange(0, stage.steps, padding=0.02)
+            self.plot.setLabel("left", f"Loss of {stage.name}")
