@@ -10,6 +10,7 @@ def verdicts(output):
 
 
 def test_a_sound_installation_passes_every_check(capsys, home):
+    home.mkdir(mode=0o755)
     assert examine(STARTER_MODEL, "cpu")
     output = capsys.readouterr().out
     assert {*SYNTAXES, "Window", "Device", "Model", "Self-test"} <= verdicts(output).keys()
