@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from msvcl_core.networks.patches import Bank, Windows
+from msvcl_core.networks.patches import FlatPictures, Footprints
 from msvcl_training.ablation.rivals import bigaug, eisnet
 from msvcl_training.ablation.rivals.diversification import domains_of, reversed_gradient
 from msvcl_training.pretrain.momentum import Memory
@@ -41,19 +41,19 @@ def test_bigaug_sharpens_by_the_difference_of_two_blurs():
 def test_bigaug_moves_boxes_with_the_tissue():
     picture = torch.zeros(100, 100)
     picture[48:52, 56:64] = 1
-    bank = Bank(picture.ravel(), np.array([[100, 100]]), 1.0, torch.device("cpu"))
+    flat = FlatPictures(picture.ravel(), np.array([[100, 100]]), 1.0, torch.device("cpu"))
     labels = BoxLabels(torch.tensor([[[46.0, 38, 54, 42]]]), torch.zeros(1, 1, 4))
-    window = Windows.upright([0], [50, 50], 80)
+    window = Footprints.upright([0], [50, 50], 80)
     window, labels = bigaug.turned_and_zoomed(window, labels, 80, np.array([90.0]), np.array([2.0]))
     # 10 px right of the centre and 8 by 4 becomes 20 px above it and 8 by 16.
     assert labels.boxes.ravel().tolist() == pytest.approx([36, 12, 44, 28])
-    rows, columns = np.nonzero(bank.cut(window, 80)[0, 0].numpy() > 0.5)
+    rows, columns = np.nonzero(flat.cut(window, 80)[0, 0].numpy() > 0.5)
     assert [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1] == [36, 12, 44, 28]
 
 
 def test_bigaug_tells_the_mass_network_the_size_that_it_zoomed_to():
     labels = MassLabels(torch.tensor([40.0]), *[None] * 5)
-    window = Windows.upright([0], [50, 50], 40)
+    window = Footprints.upright([0], [50, 50], 40)
     _, labels = bigaug.turned_and_zoomed(window, labels, 32, np.array([15.0]), np.array([1.6]))
     assert labels.sides_mm.item() == pytest.approx(25)
 

@@ -8,7 +8,7 @@ from scipy.ndimage import map_coordinates
 from msvcl_core.exam.image import Orientation, Spacing
 from msvcl_core.imaging.landmarks import Landmarks, wall_along
 from msvcl_core.imaging.transform import StoredToModel
-from msvcl_core.networks.patches import PicturesInMemory, Windows
+from msvcl_core.networks.patches import Footprints, PicturesInMemory
 
 seeded = settings(derandomize=True, max_examples=40, deadline=None)
 turns = st.builds(Orientation, st.booleans(), st.booleans(), st.booleans())
@@ -48,14 +48,14 @@ def test_a_picture_lands_where_its_points_do(turn):
 def test_patches_agree_with_scipy_and_never_show_a_neighbour(seed):
     random = np.random.default_rng(seed)
     pictures = [random.random(random.integers(5, 30, 2), np.float32) for _ in range(3)]
-    bank = PicturesInMemory(pictures, 0.5, torch.device("cpu")).bank(0.5)
-    windows = Windows(np.array([1]), random.uniform(0, 15, (1, 2)), random.normal(0, 12, (1, 2, 2)))
+    flat = PicturesInMemory(pictures, 0.5, torch.device("cpu")).at(0.5)
+    footprints = Footprints(np.array([1]), random.uniform(0, 15, (1, 2)), random.normal(0, 12, (1, 2, 2)))
     steps = (np.arange(8) + 0.5) / 8 - 0.5
-    points_mm = np.stack(np.meshgrid(steps, steps), -1) @ windows.axes_mm[0].T + windows.centres_mm[0]
+    points_mm = np.stack(np.meshgrid(steps, steps), -1) @ footprints.axes_mm[0].T + footprints.centres_mm[0]
     rows_columns = (points_mm / 0.5 - 0.5).transpose(2, 0, 1)[::-1]
     expected = map_coordinates(pictures[1], rows_columns, order=1, mode="grid-constant")
-    assert bank.cut(windows, 8)[0, 0].numpy() == pytest.approx(expected, abs=1e-4)
-    assert windows.to_patch(points_mm[None, 2], 8)[0, 5] == pytest.approx([5.5, 2.5])
+    assert flat.cut(footprints, 8)[0, 0].numpy() == pytest.approx(expected, abs=1e-4)
+    assert footprints.to_patch(points_mm[None, 2], 8)[0, 5] == pytest.approx([5.5, 2.5])
 
 
 def test_cues_are_the_hand_worked_distances():

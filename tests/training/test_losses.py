@@ -4,8 +4,8 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from msvcl_core.networks.patches import PicturesInMemory, Windows
-from msvcl_training.augment.geometry import boxes_in_patch, jostled
+from msvcl_core.networks.patches import Footprints, PicturesInMemory
+from msvcl_training.augment.geometry import boxes_in_patch, randomly_moved
 from msvcl_training.augment.tone import reprocessed
 from msvcl_training.evaluation.marks import Curve
 from msvcl_training.model.calibrate import fit_logistic
@@ -62,11 +62,13 @@ def test_a_generator_may_change_contrast_but_pays_for_a_new_mass():
 def test_a_box_stays_on_its_mass_through_any_turn_flip_and_stretch(seed):
     rows, columns = np.indices((200, 200)) + 0.5
     picture = (np.hypot((columns - 110) / 20, (rows - 90) / 9) < 1).astype(np.float32)
-    bank = PicturesInMemory([picture], 1.0, torch.device("cpu")).bank(1.0)
+    flat = PicturesInMemory([picture], 1.0, torch.device("cpu")).at(1.0)
     changes = Augmentation(flip=True, turn_degrees=180, scale=1.3, stretch=1.3, shift=0.1)
-    windows = jostled(Windows.upright([0], [100, 100], 160), changes, np.random.default_rng(seed))
-    lit = np.argwhere(bank.cut(windows, 160)[0, 0].numpy() > 0.5)[:, ::-1]
-    box = boxes_in_patch(np.array([[[90.0, 81, 130, 99]]]), windows, 160)[0, 0]
+    footprints = randomly_moved(
+        Footprints.upright([0], [100, 100], 160), changes, np.random.default_rng(seed)
+    )
+    lit = np.argwhere(flat.cut(footprints, 160)[0, 0].numpy() > 0.5)[:, ::-1]
+    box = boxes_in_patch(np.array([[[90.0, 81, 130, 99]]]), footprints, 160)[0, 0]
     assert box == pytest.approx([*lit.min(0), *(lit.max(0) + 1)], abs=1.5)
 
 

@@ -23,13 +23,13 @@ from msvcl_core.imaging.landmarks import Landmarks
 from msvcl_core.imaging.transform import StoredToModel
 from msvcl_core.networks.backbone import Backbone
 from msvcl_core.networks.detector import Detector
-from msvcl_core.networks.patches import Windows
+from msvcl_core.networks.patches import Footprints
 from msvcl_core.networks.settings import BackboneSettings
 from msvcl_core.sources import scan
-from msvcl_training.augment.geometry import boxes_in_patch, jostled
+from msvcl_training.augment.geometry import boxes_in_patch, randomly_moved
 from msvcl_training.augment.source import PatchSource
 from msvcl_training.cli import app
-from msvcl_training.model.calibrate import Case
+from msvcl_training.model.calibrate import ObservedCase
 from msvcl_training.model.thresholds import Validation
 from msvcl_training.preset import Augmentation, load_preset
 from msvcl_training.samples import LabelledMass, Sample, Split
@@ -60,15 +60,15 @@ def finetune(toy, data, out, *more):
     return out / "model"
 
 
-def test_an_implant_brightens_its_box_and_nothing_far_from_it_in_any_window(run):
-    implanter, bank = PatchSource(run.cache).implanter(run.training, 1.0, 10), run.cache.bank(1.0)
+def test_an_implant_brightens_its_box_and_nothing_far_from_it_in_any_patch(run):
+    implanter, flat = PatchSource(run.cache).implanter(run.training, 1.0, 10), run.cache.at(1.0)
     random, turned = np.random.default_rng(0), Augmentation(flip=True, turn_degrees=180, scale=1.3, shift=0.1)
     for host in run.training:
         implant = implanter.mass_in(host, random)
-        windows = jostled(Windows.upright([host.index], implant.centre_mm, 96), turned, random)
-        patch = bank.cut(windows, 96)
-        change = (implanter.added(patch, windows, [implant]) - patch)[0, 0].numpy()
-        box = boxes_in_patch(implant.box_mm[None, None], windows, 96)[0, 0]
+        footprints = randomly_moved(Footprints.upright([host.index], implant.centre_mm, 96), turned, random)
+        patch = flat.cut(footprints, 96)
+        change = (implanter.added(patch, footprints, [implant]) - patch)[0, 0].numpy()
+        box = boxes_in_patch(implant.box_mm[None, None], footprints, 96)[0, 0]
         rows, columns = np.nonzero(change > change.max() / 2)
         assert change.max() > 0.1
         assert [columns.mean() + 0.5, rows.mean() + 0.5] == pytest.approx((box[:2] + box[2:]) / 2, abs=2.5)
@@ -168,7 +168,7 @@ def case(patient, score, *, cancer=False, view=View.CC):
     )
     sample = Sample(image=image, source="set", split=Split.VAL, annotated=True, masses=masses)
     observed = Observed(image, StoredToModel.of(99, 99, spacing, Orientation(), (0, 0)), seen)
-    return Case(sample, observed, [masses[0] if cancer else None])
+    return ObservedCase(sample, observed, [masses[0] if cancer else None])
 
 
 def screened(normal_count):

@@ -25,14 +25,14 @@ class Styles:
         sources = {name: mean for name, mean in self.looks.items() if (name, target) in self.directions}
         if vendor == target or vendor in sources:
             return vendor
-        picture = download(pictures.bank(look.PIXEL_MM).picture(index))
+        picture = download(pictures.at(look.PIXEL_MM).picture(index))
         return look.nearest_style(look.look_of(picture), sources | {target: self.looks[target]})
 
     @torch.inference_mode()
     def change(self, source: str, target: str, pictures: Pictures, index: int) -> Floats:
         """What to add to a breast, in pixels of `pixel_mm`, to give it the target's look."""
-        bank = pictures.bank(self.pixel_mm)
-        height, width = bank.shapes[index]
-        picture = bank.whole([index], STRIDE)
+        flat = pictures.at(self.pixel_mm)
+        height, width = flat.shapes[index]
+        picture = flat.whole([index], STRIDE)
         restyled = picture if source == target else self.generator(source, target)(picture)
         return download(restyled - picture)[0, 0, :height, :width]

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from msvcl_core.exam.findings import DensityCategory
 from msvcl_core.networks.backbone import Backbone
-from msvcl_core.networks.patches import Bank, Indices, Pictures, Windows
+from msvcl_core.networks.patches import FlatPictures, Footprints, Indices, Pictures
 from msvcl_core.networks.settings import DensitySettings
 
 
@@ -34,11 +34,11 @@ class DensityNetwork(nn.Module):
         return logits.float()
 
     def grade(self, pictures: Pictures, indices: Indices) -> Tensor:
-        bank = pictures.bank(self.settings.pixel_mm)
-        logits: Tensor = self(bank.cut(whole_breasts(bank, indices), self.settings.size_px))
+        flat = pictures.at(self.settings.pixel_mm)
+        logits: Tensor = self(flat.cut(whole_breasts(flat, indices), self.settings.size_px))
         return logits
 
 
-def whole_breasts(bank: Bank, indices: Indices) -> Windows:
-    sizes_mm = bank.sizes_mm[indices]
-    return Windows.upright(indices, sizes_mm / 2, np.max(sizes_mm, axis=1))
+def whole_breasts(flat: FlatPictures, indices: Indices) -> Footprints:
+    sizes_mm = flat.sizes_mm[indices]
+    return Footprints.upright(indices, sizes_mm / 2, np.max(sizes_mm, axis=1))

@@ -80,18 +80,18 @@ class Detector(nn.Module):
     def find(
         self, pictures: Pictures, indices: Sequence[int], min_score: float = MIN_SCORE
     ) -> list[Detections]:
-        bank = pictures.bank(self.settings.pixel_mm)
+        flat = pictures.at(self.settings.pixel_mm)
         found = []
-        for batch in bank.batches(indices):
+        for batch in flat.batches(indices):
             logits, boxes, places, _ = (
-                part.cpu() for part in self(bank.whole(batch, self.backbone.strides[-1]))
+                part.cpu() for part in self(flat.whole(batch, self.backbone.strides[-1]))
             )
             for index, image_logits, image_boxes in zip(batch, logits, boxes, strict=True):
-                size_mm = bank.sizes_mm[index]
-                within = (places * bank.pixel_mm < torch.from_numpy(size_mm)).all(1)
+                size_mm = flat.sizes_mm[index]
+                within = (places * flat.pixel_mm < torch.from_numpy(size_mm)).all(1)
                 kept = within & (image_logits.sigmoid() > min_score)
                 boxes_px, best_logits = _merge(image_boxes[kept], image_logits[kept])
-                boxes_mm = np.clip(download(boxes_px) * bank.pixel_mm, 0, np.tile(size_mm, 2))
+                boxes_mm = np.clip(download(boxes_px) * flat.pixel_mm, 0, np.tile(size_mm, 2))
                 found.append(Detections(boxes_mm, download(best_logits)))
         return found
 

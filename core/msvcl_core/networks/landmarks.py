@@ -43,11 +43,11 @@ class LandmarkNetwork(nn.Module):
         return logits.float()
 
     def locate(self, pictures: Pictures, indices: Sequence[int]) -> list[Landmarks]:
-        bank = pictures.bank(PIXEL_MM)
+        flat = pictures.at(PIXEL_MM)
         found = []
         for index in indices:
-            height, width = bank.shapes[index]
-            nipple, muscle = download(self(bank.whole([index], SIZE_PX)))[0, :, :height, :width]
+            height, width = flat.shapes[index]
+            nipple, muscle = download(self(flat.whole([index], SIZE_PX)))[0, :, :height, :width]
             found.append(Landmarks(_peak(nipple) * PIXEL_MM, wall_along(muscle > 0, PIXEL_MM)))
         return found
 

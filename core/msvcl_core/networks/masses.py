@@ -10,7 +10,7 @@ from torch.nn import functional
 from msvcl_core.exam.findings import Birads
 from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.backbone import Backbone
-from msvcl_core.networks.patches import Indices, Pictures, Windows, upload
+from msvcl_core.networks.patches import Footprints, Indices, Pictures, upload
 from msvcl_core.networks.settings import MassSettings
 from msvcl_core.networks.transformer import Transformer
 
@@ -61,18 +61,20 @@ class MassNetwork(nn.Module):
         birads, descriptors = logits[:, 2:].split([len(Birads), len(DESCRIPTORS)], 1)
         return MassOutputs(logits[:, 0], logits[:, 1], birads, descriptors, features.float())
 
-    def windows(self, pictures: Indices, boxes_mm: Floats) -> Windows:
+    def footprints(self, pictures: Indices, boxes_mm: Floats) -> Footprints:
         longer = np.maximum((boxes_mm[:, 2:] - boxes_mm[:, :2]).max(1), MIN_SIDE_MM)
-        return Windows.upright(
+        return Footprints.upright(
             pictures, (boxes_mm[:, :2] + boxes_mm[:, 2:]) / 2, longer * self.settings.context
         )
 
     def describe(self, pictures: Pictures, indices: Indices, boxes_mm: Floats) -> MassOutputs:
         """One box for each index."""
-        bank, windows = pictures.bank(self.settings.pixel_mm), self.windows(indices, boxes_mm)
-        outputs: MassOutputs = self(bank.cut(windows, self.settings.size_px), sides_of(windows, bank.device))
+        flat, footprints = pictures.at(self.settings.pixel_mm), self.footprints(indices, boxes_mm)
+        outputs: MassOutputs = self(
+            flat.cut(footprints, self.settings.size_px), sides_of(footprints, flat.device)
+        )
         return outputs
 
 
-def sides_of(windows: Windows, device: torch.device) -> Tensor:
-    return upload(np.sqrt(np.abs(np.linalg.det(windows.axes_mm))), device)
+def sides_of(footprints: Footprints, device: torch.device) -> Tensor:
+    return upload(np.sqrt(np.abs(np.linalg.det(footprints.axes_mm))), device)

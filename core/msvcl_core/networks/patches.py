@@ -17,7 +17,7 @@ Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True, eq=False)
-class Windows:
+class Footprints:
     """N squares in model space. Each maps patch coordinates, from -0.5 to 0.5, to millimetres."""
 
     pictures: Indices  # N
@@ -25,23 +25,23 @@ class Windows:
     axes_mm: Floats  # N x 2 x 2
 
     @classmethod
-    def upright(cls, pictures: ArrayLike, centres_mm: ArrayLike, sides_mm: ArrayLike) -> "Windows":
+    def upright(cls, pictures: ArrayLike, centres_mm: ArrayLike, sides_mm: ArrayLike) -> "Footprints":
         indices = np.asarray(pictures, np.intp)
         sides = np.broadcast_to(np.asarray(sides_mm, float), indices.shape)
         return cls(indices, np.asarray(centres_mm, float).reshape(-1, 2), sides[:, None, None] * np.eye(2))
 
-    def __getitem__(self, chosen: slice | Indices) -> "Windows":
-        return Windows(self.pictures[chosen], self.centres_mm[chosen], self.axes_mm[chosen])
+    def __getitem__(self, chosen: slice | Indices) -> "Footprints":
+        return Footprints(self.pictures[chosen], self.centres_mm[chosen], self.axes_mm[chosen])
 
     def to_patch(self, points_mm: Floats, size_px: int) -> Floats:
-        """N x K x 2 points to pixels of each window's patch."""
+        """N x K x 2 points to pixels of each footprint's patch."""
         offsets = (points_mm - self.centres_mm[:, None]) @ np.linalg.inv(self.axes_mm).transpose(0, 2, 1)
         points_px: Floats = (offsets + 0.5) * size_px
         return points_px
 
 
 @dataclass(frozen=True, eq=False)
-class Bank:
+class FlatPictures:
     """Pictures of many shapes, end to end in one flat tensor, so that one gather cuts a whole batch."""
 
     greys: Tensor  # may stay in a file's memory map while patches go to `device`
@@ -75,12 +75,12 @@ class Bank:
             padded[0, : picture.shape[0], : picture.shape[1]] = picture
         return batch
 
-    def cut(self, windows: Windows, size_px: int) -> Tensor:
+    def cut(self, footprints: Footprints, size_px: int) -> Tensor:
         """N x 1 x size x size, interpolated bilinearly, and 0 beyond a picture's edges."""
         where = self.greys.device
-        affine = np.concatenate([windows.axes_mm, windows.centres_mm[:, :, None]], 2) / self.pixel_mm
+        affine = np.concatenate([footprints.axes_mm, footprints.centres_mm[:, :, None]], 2) / self.pixel_mm
         terms = upload(affine.astype(np.float32), where)[..., None, None]
-        layout = np.column_stack([self.starts, self.shapes])[windows.pictures]
+        layout = np.column_stack([self.starts, self.shapes])[footprints.pictures]
         start, height, width = upload(layout, where).T[..., None, None]
         steps = (torch.arange(size_px, device=where) + 0.5) / size_px - 0.5
         x, y = (terms[:, :, 0] * steps + (terms[:, :, 1] * steps[:, None] + terms[:, :, 2] - 0.5)).unbind(1)
@@ -99,17 +99,19 @@ class Bank:
 
 
 class Pictures(Protocol):
-    def bank(self, pixel_mm: float) -> Bank: ...
+    def at(self, pixel_mm: float) -> FlatPictures: ...
 
 
 class PicturesInMemory:
     def __init__(self, pictures: Sequence[Floats], pixel_mm: float, device: torch.device) -> None:
         self._pictures, self._pixel_mm, self._device = pictures, pixel_mm, device
 
-    def bank(self, pixel_mm: float) -> Bank:
+    def at(self, pixel_mm: float) -> FlatPictures:
         pictures = [resampled(picture, self._pixel_mm, pixel_mm) for picture in self._pictures]
         greys = torch.from_numpy(np.concatenate([picture.ravel() for picture in pictures]))
-        return Bank(greys.to(self._device), np.array([p.shape for p in pictures]), pixel_mm, self._device)
+        return FlatPictures(
+            greys.to(self._device), np.array([p.shape for p in pictures]), pixel_mm, self._device
+        )
 
 
 def resampled(picture: Floats, from_mm: float, to_mm: float) -> NDArray[np.float32]:

@@ -8,7 +8,7 @@ import numpy as np
 from msvcl_core.networks.patches import download
 from msvcl_training.ablation.records import ExampleImage, ExampleMark, ExampleResult, Examples
 from msvcl_training.ablation.scoring import Outcome
-from msvcl_training.engine.cache import Breast, PictureCache
+from msvcl_training.engine.cache import CachedBreast, PictureCache
 from msvcl_training.tasks.breasts import breast_pairs
 
 PIXEL_MM = 0.5
@@ -25,23 +25,23 @@ def results_on(cache: PictureCache, outcomes: Sequence[Outcome]) -> dict[str, li
     return {vendor: [_result(of[breast]) for breast in views] for vendor, views in _chosen(cache).items()}
 
 
-def _chosen(cache: PictureCache) -> dict[str, Sequence[Breast]]:
+def _chosen(cache: PictureCache) -> dict[str, Sequence[CachedBreast]]:
     """The first with a mass in both views, else the first image with one."""
     boxed = [breast for breast in cache.breasts if breast.sample.annotated and breast.sample.masses]
-    chosen: dict[str, Sequence[Breast]] = {}
+    chosen: dict[str, Sequence[CachedBreast]] = {}
     for views in [*breast_pairs(boxed), *((breast,) for breast in boxed)]:
         chosen.setdefault(views[0].image.vendor, views)
     return chosen
 
 
-def _picture(cache: PictureCache, breast: Breast) -> ExampleImage:
-    bank, sample = cache.bank(PIXEL_MM), breast.sample
-    greys = (download(bank.picture(breast.index)) / WHITE).clip(0, 1)
+def _picture(cache: PictureCache, breast: CachedBreast) -> ExampleImage:
+    flat, sample = cache.at(PIXEL_MM), breast.sample
+    greys = (download(flat.picture(breast.index)) / WHITE).clip(0, 1)
     _, jpeg = cv2.imencode(".jpg", (greys * 255).astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 85])
     return ExampleImage(
         view=breast.image.view or "",
         jpeg=jpeg.tobytes(),
-        size_mm=bank.sizes_mm[breast.index].tolist(),
+        size_mm=flat.sizes_mm[breast.index].tolist(),
         masses=[
             (box, mass.birads) for box, mass in zip(breast.boxes_mm.tolist(), sample.masses, strict=True)
         ],

@@ -14,11 +14,11 @@ from msvcl_core.exam.findings import Birads, ImageResult, Mass, Status
 from msvcl_core.exam.geometry import Box
 from msvcl_core.networks.detector import Detections, Detector
 from msvcl_training.ablation.records import DETECTOR_ALONE, StartFeatures
-from msvcl_training.engine.cache import Breast, PictureCache
+from msvcl_training.engine.cache import CachedBreast, PictureCache
 from msvcl_training.engine.run import Run
 from msvcl_training.evaluation.metrics import Scores, score
 from msvcl_training.model.assemble import UNTUNED
-from msvcl_training.model.calibrate import Case, calibrate, observe_cases, results_of
+from msvcl_training.model.calibrate import ObservedCase, calibrate, observe_cases, results_of
 from msvcl_training.model.thresholds import Validation
 from msvcl_training.pretrain.stage import breast_features, start_weights
 
@@ -27,7 +27,7 @@ DETECTOR_FIGURES = ("masses", "ap50", "sensitivity@0.25", "sensitivity@0.5", "se
 
 
 class Outcome(NamedTuple):
-    breast: Breast
+    breast: CachedBreast
     detected: Detections
     result: ImageResult | None = None  # of the whole pipeline
 
@@ -39,7 +39,7 @@ def all_tasks(networks: Networks, run: Run, scored: PictureCache) -> tuple[list[
     calibration = calibrate(cases, Calibration())
     threshold = (Validation(cases, calibration).thresholds(run.preset) or UNTUNED).shown
 
-    def outcomes(breasts: Sequence[Breast], cases: Sequence[Case]) -> list[Outcome]:
+    def outcomes(breasts: Sequence[CachedBreast], cases: Sequence[ObservedCase]) -> list[Outcome]:
         seen = (case.observed.seen for case in cases)
         detected = (Detections(one.boxes_mm, one.evidence[:, 0]) for one in seen)
         return list(map(Outcome, breasts, detected, results_of(cases, calibration, threshold)))
@@ -51,7 +51,7 @@ def all_tasks(networks: Networks, run: Run, scored: PictureCache) -> tuple[list[
 
 @torch.inference_mode()
 def detector_alone(detector: Detector, run: Run, scored: PictureCache) -> tuple[list[Outcome], list[Outcome]]:
-    def outcomes(cache: PictureCache, breasts: Sequence[Breast]) -> list[Outcome]:
+    def outcomes(cache: PictureCache, breasts: Sequence[CachedBreast]) -> list[Outcome]:
         annotated = [breast for breast in breasts if breast.sample.annotated]
         return list(map(Outcome, annotated, detector.find(cache, [breast.index for breast in annotated])))
 

@@ -13,7 +13,7 @@ from msvcl_training.ablation.bench import TRIAL, Bench
 from msvcl_training.ablation.methods import RECIPES
 from msvcl_training.ablation.records import Timing
 from msvcl_training.augment.source import PatchSource
-from msvcl_training.engine.cache import Breast
+from msvcl_training.engine.cache import CachedBreast
 from msvcl_training.engine.loop import Trainer
 from msvcl_training.engine.run import Run
 from msvcl_training.engine.run_folder import Plan, RunFolder
@@ -69,7 +69,7 @@ def measure(bench: Bench) -> Timing:
     return Timing(step=folder.step, setup=folder.setup, image=image)
 
 
-def _few(breasts: Sequence[Breast]) -> list[Breast]:
+def _few(breasts: Sequence[CachedBreast]) -> list[CachedBreast]:
     linked = [
         one
         for cc, mlo in breast_pairs(breasts)

@@ -35,13 +35,13 @@ def decoding_jobs(out: Path, holdout: Holdout, architecture: Architecture, devic
 
 
 def resampling_jobs(bench: Bench) -> list[Job]:
-    """One for each pixel size in use, so that no two workers make the same bank."""
+    """One for each pixel size in use, so that no two workers write the same file."""
     architecture = bench.architecture
     networks = (architecture.detector, architecture.masses, architecture.density, bench.preset.pretrain)
     both = {*(network.pixel_mm for network in networks), landmarks.PIXEL_MM}
     in_training = {architecture.generator.pixel_mm, skin_line.PIXEL_MM, look.PIXEL_MM}
     return [
-        _marked(bench.out / CACHE_FOLDER / "jobs" / f"{name}-{mm:g}mm", partial(pictures.bank, mm))
+        _marked(bench.out / CACHE_FOLDER / "jobs" / f"{name}-{mm:g}mm", partial(pictures.flat, mm))
         for name, pictures, sizes_mm in (
             ("learning", bench.learning, both | in_training),
             ("scored", bench.scored, both | {examples.PIXEL_MM}),

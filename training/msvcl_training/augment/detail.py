@@ -25,11 +25,11 @@ class VendorDetail:
         by_vendor = defaultdict(list)
         for breast in cache.split(Split.TRAIN):
             by_vendor[breast.image.vendor].append(breast.index)
-        bank = cache.bank(pixel_mm)
+        flat = cache.at(pixel_mm)
         self._of_pictures = np.zeros((len(cache.breasts), len(BANDS_MM)))
         for indices in by_vendor.values():
             some = indices[:: max(len(indices) // IMAGES_PER_VENDOR, 1)]
-            strengths = [self._measured(bank.picture(index).float()[None, None]) for index in some]
+            strengths = [self._measured(flat.picture(index).float()[None, None]) for index in some]
             self._of_pictures[indices] = np.log(np.median(strengths, axis=0))
         self._of_vendors = self._of_pictures[[indices[0] for indices in by_vendor.values()]]
 

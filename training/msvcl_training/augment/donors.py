@@ -8,7 +8,7 @@ import numpy as np
 
 from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.patches import download
-from msvcl_training.engine.cache import Breast, PictureCache
+from msvcl_training.engine.cache import CachedBreast, PictureCache
 from msvcl_training.samples import LabelledMass
 
 FADE = (0.85, 1.45)  # where a cut-out starts and ends fading, in radii of its box's ellipse
@@ -27,26 +27,26 @@ class Donor:
     mass: LabelledMass | None  # None: plain tissue
 
 
-def cut_donors(breasts: Sequence[Breast], cache: PictureCache, pixel_mm: float) -> Iterator[Donor]:
+def cut_donors(breasts: Sequence[CachedBreast], cache: PictureCache, pixel_mm: float) -> Iterator[Donor]:
     """Each clear mass, and beside it as large a piece of its breast's plain tissue."""
-    bank = cache.bank(pixel_mm)
+    flat = cache.at(pixel_mm)
     for breast in breasts:
         random = np.random.default_rng(breast.index)
         for box, mass in zip(breast.boxes_mm, breast.sample.masses, strict=True):
-            picture, size_mm = download(bank.picture(breast.index)), box[2:] - box[:2]
+            picture, size_mm = download(flat.picture(breast.index)), box[2:] - box[:2]
             excess, contrast = _excess(picture, (box[:2] + box[2:]) / 2 / pixel_mm, size_mm / pixel_mm)
             if size_mm.max() > LONGEST_MM or not contrast >= CLEAR:
                 continue
             height = float(np.percentile(excess, 95))
             yield Donor(excess, size_mm, height, breast.index, mass)
-            for centre in random.random((TRIES_FOR_PLAIN, 2)) * bank.sizes_mm[breast.index]:
+            for centre in random.random((TRIES_FOR_PLAIN, 2)) * flat.sizes_mm[breast.index]:
                 excess, contrast = _excess(picture, centre / pixel_mm, size_mm / pixel_mm)
                 if abs(contrast) <= PLAIN and is_clear_of_labels(breast, centre[None], size_mm.max())[0]:
                     yield Donor(excess, size_mm, height, breast.index, None)
                     break
 
 
-def is_clear_of_labels(breast: Breast, points_mm: Floats, margin_mm: float) -> np.ndarray:
+def is_clear_of_labels(breast: CachedBreast, points_mm: Floats, margin_mm: float) -> np.ndarray:
     boxes = np.concatenate([breast.boxes_mm, breast.unsure_mm])
     points = points_mm[:, None]
     near = (points > boxes[:, :2] - margin_mm) & (points < boxes[:, 2:] + margin_mm)

@@ -13,10 +13,10 @@ from torch.nn import functional
 
 from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.filters import smoothed
-from msvcl_core.networks.patches import PicturesInMemory, Windows, download, upload
+from msvcl_core.networks.patches import Footprints, PicturesInMemory, download, upload
 from msvcl_training.augment.detail import VendorDetail
 from msvcl_training.augment.donors import Donor, cut_donors, is_clear_of_labels
-from msvcl_training.engine.cache import Breast, PictureCache
+from msvcl_training.engine.cache import CachedBreast, PictureCache
 
 SITE_MM = 2.0  # the grid of the places that can take an implant
 FROM_SKIN_MM = 12
@@ -44,7 +44,7 @@ class Implant:
 
 class Implanter:
     def __init__(
-        self, breasts: Sequence[Breast], pictures: PictureCache, detail: VendorDetail, weight: float
+        self, breasts: Sequence[CachedBreast], pictures: PictureCache, detail: VendorDetail, weight: float
     ) -> None:
         """`weight` is how many real boxes of one vendor the implants count as."""
         self._pictures, self._detail = pictures, detail
@@ -59,7 +59,7 @@ class Implanter:
         """Of a vendor's masses in training. The fewer real ones it has, the more are implanted."""
         return self._weight / (self._weight + self._boxes[vendor]) if self._weight else 0
 
-    def mass_in(self, host: Breast, random: np.random.Generator) -> Implant:
+    def mass_in(self, host: CachedBreast, random: np.random.Generator) -> Implant:
         return _placed(self._masses, self.site_in(host, random), random)
 
     def plain_tissue(self, centre_mm: Floats, random: np.random.Generator) -> Implant | None:
@@ -67,16 +67,18 @@ class Implanter:
         wanted = self._weight and random.random() < PLAIN_SHARE
         return _placed(self._plain, centre_mm, random) if wanted else None
 
-    def added(self, patches: Tensor, windows: Windows, implants: Sequence[Implant | None]) -> Tensor:
+    def added(self, patches: Tensor, footprints: Footprints, implants: Sequence[Implant | None]) -> Tensor:
         rows = np.flatnonzero([implant is not None for implant in implants])
         if not len(rows):
             return patches
-        chosen, hosts, pixel_mm = [one for one in implants if one], windows[rows], self._detail.pixel_mm
-        bank = PicturesInMemory([one.donor.excess for one in chosen], pixel_mm, patches.device).bank(pixel_mm)
+        chosen, hosts, pixel_mm = [one for one in implants if one], footprints[rows], self._detail.pixel_mm
+        flat = PicturesInMemory([one.donor.excess for one in chosen], pixel_mm, patches.device).at(pixel_mm)
         to_donor = np.linalg.inv([one.axes for one in chosen])
         offsets = to_donor @ (hosts.centres_mm - [one.centre_mm for one in chosen])[..., None]
-        cuts = Windows(np.arange(len(chosen)), bank.sizes_mm / 2 + offsets[..., 0], to_donor @ hosts.axes_mm)
-        excess = bank.cut(cuts, patches.shape[-1])
+        cuts = Footprints(
+            np.arange(len(chosen)), flat.sizes_mm / 2 + offsets[..., 0], to_donor @ hosts.axes_mm
+        )
+        excess = flat.cut(cuts, patches.shape[-1])
         gains = self._detail.gains(np.array([one.donor.picture for one in chosen]), hosts.pictures)
         gains = gains**GAIN_POWERS
         excess = self._detail.regained(excess, torch.ones_like(excess), gains / gains[:, -1:])
@@ -87,14 +89,14 @@ class Implanter:
         change = _blended(patches[places], excess / height, as_it_was, strength, pixel_mm)
         return patches.index_add(0, places, change)
 
-    def site_in(self, host: Breast, random: np.random.Generator) -> Floats:
+    def site_in(self, host: CachedBreast, random: np.random.Generator) -> Floats:
         sites, chances = self._sites(host)
         site: Floats = sites[random.choice(len(sites), p=chances)] + random.uniform(-0.5, 0.5, 2) * SITE_MM
         return site
 
-    def _find_sites(self, host: Breast) -> tuple[Floats, Floats]:
+    def _find_sites(self, host: CachedBreast) -> tuple[Floats, Floats]:
         """Well inside the breast, away from the armpit and from labels, and likelier in gland."""
-        greys = download(self._pictures.bank(SITE_MM).picture(host.index))
+        greys = download(self._pictures.at(SITE_MM).picture(host.index))
         depth_mm = cv2.distanceTransform(np.pad(greys > 0.03, 1).astype(np.uint8), cv2.DIST_L2, 3)
         rows, columns = np.indices(greys.shape).reshape(2, -1)
         sites = (np.column_stack([columns, rows]) + 0.5) * SITE_MM

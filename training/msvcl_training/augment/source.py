@@ -12,11 +12,11 @@ from torch import Tensor
 
 from msvcl_core.imaging.prepare import FLOOR
 from msvcl_core.imaging.transform import Floats
-from msvcl_core.networks.patches import Windows, upload
+from msvcl_core.networks.patches import Footprints, upload
 from msvcl_training.augment.detail import VendorDetail
 from msvcl_training.augment.implants import Implanter
 from msvcl_training.augment.tone import jittered, reprocessed
-from msvcl_training.engine.cache import Breast, PictureCache
+from msvcl_training.engine.cache import CachedBreast, PictureCache
 from msvcl_training.preset import Augmentation
 from msvcl_training.styles.pool import style_pool
 from msvcl_training.styles.restyled import RestyledPictures
@@ -47,31 +47,31 @@ class PatchSource:
             self._details[pixel_mm] = VendorDetail(self.cache, pixel_mm)
         return self._details[pixel_mm]
 
-    def implanter(self, breasts: Sequence[Breast], pixel_mm: float, weight: float) -> Implanter:
+    def implanter(self, breasts: Sequence[CachedBreast], pixel_mm: float, weight: float) -> Implanter:
         return Implanter(breasts, self.cache, self.detail(pixel_mm), weight)
 
     def cut(
         self,
-        windows: Windows,
+        footprints: Footprints,
         pixel_mm: float,
         size_px: int,
         settings: Augmentation,
         random: np.random.Generator,
-        implant: Callable[[Tensor, Windows], Tensor] | None = None,
+        implant: Callable[[Tensor, Footprints], Tensor] | None = None,
     ) -> Patches:
         """`implant` comes before any change of look, so that what it adds gets that look too."""
-        greys = self.cache.bank(pixel_mm).cut(windows, size_px)
+        greys = self.cache.at(pixel_mm).cut(footprints, size_px)
         if implant:
-            greys = implant(greys, windows)
+            greys = implant(greys, footprints)
         chosen = random.random(len(greys)) < (settings.restyle if self.restyled else 0)
         if self.restyled and chosen.any():
             places = np.flatnonzero(chosen)
             blends = style_pool(len(self.restyled.names), self.blended).drawn(random, len(places))
-            change = self.restyled.change(windows[places], size_px, blends)
+            change = self.restyled.change(footprints[places], size_px, blends)
             greys = greys.index_add(0, upload(places, self.device), change).clamp(min=FLOOR) * (greys > 0)
         if settings.detail:
             detail = self.detail(pixel_mm)
-            gains = detail.random_gains(windows.pictures, random)
+            gains = detail.random_gains(footprints.pictures, random)
             gains[random.random(len(greys)) >= settings.detail] = 1
             greys = detail.regained(greys, greys > 0.03, gains).clamp(min=FLOOR) * (greys > 0)
         if settings.tone:
@@ -81,14 +81,14 @@ class PatchSource:
         return Patches(greys, chosen)
 
 
-def by_vendor(things: Iterable[T], breast_of: Callable[[T], Breast]) -> dict[str, list[T]]:
+def by_vendor(things: Iterable[T], breast_of: Callable[[T], CachedBreast]) -> dict[str, list[T]]:
     groups: dict[str, list[T]] = {}
     for thing in things:
         groups.setdefault(breast_of(thing).image.vendor, []).append(thing)
     return groups
 
 
-def vendor_balanced(breasts: Sequence[Breast], strength: float = 0.5) -> Floats:
+def vendor_balanced(breasts: Sequence[CachedBreast], strength: float = 0.5) -> Floats:
     """The chance of drawing each, so that a large vendor does not drown a small one."""
     counts = Counter(breast.image.vendor for breast in breasts)
     weights: Floats = np.array(

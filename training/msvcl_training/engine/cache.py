@@ -15,18 +15,18 @@ from msvcl_core.errors import UnreadableImage, UnsuitableImage, UserError
 from msvcl_core.exam.image import ImageInfo
 from msvcl_core.imaging.prepare import prepare
 from msvcl_core.imaging.transform import Floats, StoredToModel
-from msvcl_core.networks.patches import Bank, resampled
+from msvcl_core.networks.patches import FlatPictures, resampled
 from msvcl_core.threads import map_ahead
 from msvcl_training.engine.atomic import replacing
 from msvcl_training.engine.progress import say, tracked
 from msvcl_training.samples import Sample, Split, Verdict
 
 FORMAT = 2  # raise it when `prepare` changes
-GPU_SHARE = 0.15  # a bank stays on disk if it would take more of the GPU's free memory than this
+GPU_SHARE = 0.15  # pictures stay on disk if they would take more of the GPU's free memory than this
 
 
 @dataclass(frozen=True, eq=False)
-class Breast:
+class CachedBreast:
     """A sample whose picture is in the cache."""
 
     index: int
@@ -51,34 +51,34 @@ class PictureCache:
         self, samples: Sequence[Sample], folder: Path, pixel_mm: float, device: torch.device
     ) -> None:
         self.folder, self.pixel_mm, self.device = folder, pixel_mm, device
-        self.breasts: list[Breast] = []
-        self._banks: dict[str, Bank] = {}
+        self.breasts: list[CachedBreast] = []
+        self._flats: dict[str, FlatPictures] = {}
         decoded = tracked(map_ahead(self._decode, samples), "Preparing images", len(samples))
         for sample, outcome in zip(samples, list(decoded), strict=True):
             if isinstance(outcome, UserError):
                 say(f"Left out {sample.image.path}: {outcome}")
             else:
-                self.breasts.append(Breast(len(self.breasts), sample, outcome))
+                self.breasts.append(CachedBreast(len(self.breasts), sample, outcome))
         self._files = [self._file(breast.image) for breast in self.breasts]
         self._contents = digest(file.name for file in self._files)
 
-    def split(self, split: Split) -> list[Breast]:
+    def split(self, split: Split) -> list[CachedBreast]:
         return [breast for breast in self.breasts if breast.sample.split is split]
 
-    def bank(self, pixel_mm: float) -> Bank:
+    def at(self, pixel_mm: float) -> FlatPictures:
         def read(file: Path) -> Floats:
             with np.load(file) as stored:
                 return resampled(stored["picture"], self.pixel_mm, pixel_mm)
 
         return self.derived(f"{pixel_mm:g}mm", pixel_mm, lambda: map_ahead(read, self._files))
 
-    def derived(self, name: str, pixel_mm: float, make: Callable[[], Iterable[Floats]]) -> Bank:
-        """A bank of pictures that follow from the cached ones. They are made only if they are not on disk."""
-        if name not in self._banks:
+    def derived(self, name: str, pixel_mm: float, make: Callable[[], Iterable[Floats]]) -> FlatPictures:
+        """Pictures that follow from the cached ones. They are made only if they are not on disk."""
+        if name not in self._flats:
             greys_file = self.folder / f"{self._contents}-{name}.f16"
             shapes_file = greys_file.with_suffix(".npy")
             if not shapes_file.exists():
-                _write_bank(make(), greys_file, shapes_file)
+                _write_flat(make(), greys_file, shapes_file)
             shapes = np.load(shapes_file)
             greys = torch.from_numpy(np.memmap(greys_file, np.float16, "c"))
             if (
@@ -86,8 +86,8 @@ class PictureCache:
                 and greys.nbytes < GPU_SHARE * torch.cuda.mem_get_info(self.device)[0]
             ):
                 greys = greys.to(self.device)
-            self._banks[name] = Bank(greys, shapes, pixel_mm, self.device)
-        return self._banks[name]
+            self._flats[name] = FlatPictures(greys, shapes, pixel_mm, self.device)
+        return self._flats[name]
 
     def _file(self, image: ImageInfo) -> Path:
         status = (image.zipped[0] if image.zipped else image.path).stat()
@@ -112,7 +112,7 @@ def digest(parts: Iterable[object]) -> str:
     return hashlib.sha256("\n".join(map(str, parts)).encode(errors="backslashreplace")).hexdigest()[:20]
 
 
-def _write_bank(pictures: Iterable[Floats], greys_file: Path, shapes_file: Path) -> None:
+def _write_flat(pictures: Iterable[Floats], greys_file: Path, shapes_file: Path) -> None:
     shapes = []
     with replacing(greys_file) as stream:
         for picture in pictures:

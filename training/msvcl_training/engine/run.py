@@ -16,7 +16,7 @@ from msvcl_core.home import active_model
 from msvcl_core.networks.settings import Architecture
 from msvcl_training.data.review import with_reviews
 from msvcl_training.engine import atomic, processes
-from msvcl_training.engine.cache import Breast, PictureCache, digest
+from msvcl_training.engine.cache import CachedBreast, PictureCache, digest
 from msvcl_training.engine.run_folder import MODEL_FOLDER, PLAN_FILE, Plan, RunFolder
 from msvcl_training.preset import Preset
 from msvcl_training.samples import Sample, Split
@@ -49,11 +49,11 @@ class Run:
         return self.cache.device
 
     @property
-    def training(self) -> list[Breast]:
+    def training(self) -> list[CachedBreast]:
         return self.cache.split(Split.TRAIN)
 
     @property
-    def validation(self) -> list[Breast]:
+    def validation(self) -> list[CachedBreast]:
         return self.cache.split(Split.VAL)
 
 

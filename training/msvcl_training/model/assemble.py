@@ -26,7 +26,7 @@ from msvcl_training.engine import atomic
 from msvcl_training.engine.cache import digest
 from msvcl_training.engine.run import Parent, Run
 from msvcl_training.engine.run_folder import MODEL_FOLDER
-from msvcl_training.model.calibrate import Case, calibrate, masses_of_known_risk, observe_cases
+from msvcl_training.model.calibrate import ObservedCase, calibrate, masses_of_known_risk, observe_cases
 from msvcl_training.model.card import model_card
 from msvcl_training.model.thresholds import Thresholds, Validation, bands_for, threshold_to_match
 from msvcl_training.styles.stage import StyleSet
@@ -80,7 +80,9 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
     atomic.write(folder / MANIFEST_FILE, manifest.model_dump_json(indent=1).encode() + b"\n")
 
 
-def _validation_cases(run: Run, architecture: Architecture, weights: Callable[[str], Weights]) -> list[Case]:
+def _validation_cases(
+    run: Run, architecture: Architecture, weights: Callable[[str], Weights]
+) -> list[ObservedCase]:
     networks = build_networks(architecture, weights)
     networks.make_fast(run.device, fast_precision(run.device))
     labelled = [
@@ -113,7 +115,7 @@ def _thresholds(run: Run, validation: Validation) -> Thresholds:
     return chosen
 
 
-def _population(run: Run, cases: Sequence[Case]) -> str:
+def _population(run: Run, cases: Sequence[ObservedCase]) -> str:
     risks, parent = [risk for _, risk in masses_of_known_risk(cases)], _scaled_alike(run)
     if not risks:
         return parent.manifest.population if parent else ""

@@ -19,7 +19,7 @@ from msvcl_core.exam.findings import ImageResult
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.grouping import paired_views
 from msvcl_core.imaging.transform import Floats
-from msvcl_training.engine.cache import Breast, PictureCache
+from msvcl_training.engine.cache import CachedBreast, PictureCache
 from msvcl_training.engine.progress import chunked
 from msvcl_training.evaluation.marks import assign
 from msvcl_training.samples import LabelledMass, Sample
@@ -29,7 +29,7 @@ CANCER_COUNTS = 3  # to miss a cancer costs more than to miss a benign mass
 
 
 @dataclass(frozen=True)
-class Case:
+class ObservedCase:
     sample: Sample
     observed: Observed
     hits: list[LabelledMass | None]  # for each candidate
@@ -47,7 +47,9 @@ class _Candidate(NamedTuple):
     place: int
 
 
-def observe_cases(networks: Networks, cache: PictureCache, breasts: Sequence[Breast]) -> list[Case]:
+def observe_cases(
+    networks: Networks, cache: PictureCache, breasts: Sequence[CachedBreast]
+) -> list[ObservedCase]:
     cases = []
     for chunk in chunked(breasts, "Observing validation images"):
         observations = observe(
@@ -61,11 +63,11 @@ def observe_cases(networks: Networks, cache: PictureCache, breasts: Sequence[Bre
             ]
             hits = {mark.place: mass for mark, mass in assign(marks, breast.sample.masses)}
             observed = Observed(breast.image, breast.transform, seen)
-            cases.append(Case(breast.sample, observed, [hits[place] for place in range(len(marks))]))
+            cases.append(ObservedCase(breast.sample, observed, [hits[place] for place in range(len(marks))]))
     return cases
 
 
-def calibrate(cases: Sequence[Case], prior: Calibration) -> Calibration:
+def calibrate(cases: Sequence[ObservedCase], prior: Calibration) -> Calibration:
     """Each fit builds on those before it. Scores move only where the threshold can be chosen anew."""
     annotated = annotated_cases(cases)
     marks = _outcomes(annotated, [case.observed.seen.evidence for case in annotated])
@@ -97,7 +99,7 @@ def calibrate(cases: Sequence[Case], prior: Calibration) -> Calibration:
     )
 
 
-def masses_of_known_risk(cases: Sequence[Case]) -> list[tuple[ArrayLike, float]]:
+def masses_of_known_risk(cases: Sequence[ObservedCase]) -> list[tuple[ArrayLike, float]]:
     """The found masses, unless they are too few, or all of one kind, to fit a probability to."""
     known: list[tuple[ArrayLike, float]] = [
         (inputs, hit.risk)
@@ -109,7 +111,9 @@ def masses_of_known_risk(cases: Sequence[Case]) -> list[tuple[ArrayLike, float]]
     return known if len({risk for _, risk in known}) > 1 and len(known) >= ENOUGH_MASSES else []
 
 
-def results_of(cases: Sequence[Case], calibration: Calibration, threshold: float) -> list[ImageResult]:
+def results_of(
+    cases: Sequence[ObservedCase], calibration: Calibration, threshold: float
+) -> list[ImageResult]:
     """With every candidate, shown or not."""
     exams: dict[tuple[str, str], list[Observed]] = {}
     for case in cases:
@@ -138,13 +142,13 @@ def fit_logistic(examples: Sequence[tuple[ArrayLike, float]], prior: Sequence[fl
     return tuple(minimize(cost, prior, jac=True, bounds=bounds).x.round(4).tolist())
 
 
-def annotated_cases(cases: Sequence[Case]) -> list[Case]:
+def annotated_cases(cases: Sequence[ObservedCase]) -> list[ObservedCase]:
     """None where they hold too few masses: normal images alone would push every score down."""
     annotated = [case for case in cases if case.sample.annotated]
     return annotated if sum(len(case.sample.masses) for case in annotated) >= ENOUGH_MASSES else []
 
 
-def _outcomes(cases: Sequence[Case], inputs: Sequence[Floats]) -> list[tuple[ArrayLike, float]]:
+def _outcomes(cases: Sequence[ObservedCase], inputs: Sequence[Floats]) -> list[tuple[ArrayLike, float]]:
     """Each candidate's inputs, and whether it is a mass. A cancer counts several times."""
     return [
         (rows[place], hit is not None)

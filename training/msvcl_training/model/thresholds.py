@@ -10,7 +10,7 @@ from msvcl_core.analysis.grading import BENIGN_SUSPICION
 from msvcl_core.analysis.manifest import BandShare, Calibration, OperatingPoint
 from msvcl_core.exam.findings import Band, Bands
 from msvcl_training.evaluation.marks import Curve, assign, froc
-from msvcl_training.model.calibrate import Case, annotated_cases, results_of
+from msvcl_training.model.calibrate import ObservedCase, annotated_cases, results_of
 from msvcl_training.preset import Preset
 
 ENOUGH_NORMALS = 50  # mass-free images, to choose a threshold on
@@ -31,7 +31,7 @@ class Thresholds:
 class Validation:
     """What one model makes of the validation images, at any threshold."""
 
-    def __init__(self, cases: Sequence[Case], calibration: Calibration) -> None:
+    def __init__(self, cases: Sequence[ObservedCase], calibration: Calibration) -> None:
         self._results = list(
             zip((case.sample for case in cases), results_of(cases, calibration, 1), strict=True)
         )

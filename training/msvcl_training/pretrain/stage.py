@@ -99,9 +99,9 @@ def breast_features(run: Run, weights: Weights, cache: PictureCache, indices: Se
     load_start(backbone, weights)
     make_fast(backbone, run.device, fast_precision(run.device))
     schedule = run.preset.pretrain
-    bank, chunks = cache.bank(schedule.pixel_mm), np.array_split(indices, len(indices) // 16 + 1)
+    flat, chunks = cache.at(schedule.pixel_mm), np.array_split(indices, len(indices) // 16 + 1)
     with torch.inference_mode():
-        patches = (bank.cut(whole_breasts(bank, chunk), schedule.size_px) for chunk in chunks)
+        patches = (flat.cut(whole_breasts(flat, chunk), schedule.size_px) for chunk in chunks)
         return np.concatenate([download(backbone.pooled(some)) for some in patches])
 
 

@@ -9,11 +9,11 @@ from torch import Tensor
 
 from msvcl_core.exam.image import View
 from msvcl_core.networks.backbone import Backbone
-from msvcl_core.networks.patches import Windows, upload
-from msvcl_training.augment.geometry import jostled
+from msvcl_core.networks.patches import Footprints, upload
+from msvcl_training.augment.geometry import randomly_moved
 from msvcl_training.augment.source import PatchSource, vendor_balanced
 from msvcl_training.engine import processes
-from msvcl_training.engine.cache import Breast
+from msvcl_training.engine.cache import CachedBreast
 from msvcl_training.engine.task import Losses, Task, weighted_mean
 from msvcl_training.preset import PretrainSchedule
 from msvcl_training.pretrain.objectives import OBJECTIVES
@@ -30,7 +30,11 @@ class ContrastiveBatch(NamedTuple):
 
 class ContrastiveTask(Task[ContrastiveBatch]):
     def __init__(
-        self, backbone: Backbone, breasts: Sequence[Breast], source: PatchSource, schedule: PretrainSchedule
+        self,
+        backbone: Backbone,
+        breasts: Sequence[CachedBreast],
+        source: PatchSource,
+        schedule: PretrainSchedule,
     ) -> None:
         super().__init__()
         self.schedule, self.pairing = schedule, PAIRINGS[schedule.method]
@@ -40,7 +44,10 @@ class ContrastiveTask(Task[ContrastiveBatch]):
         self.objective = OBJECTIVES[schedule.objective](backbone, schedule)
         pairs = breast_pairs(breasts)
         paired = {breast for pair in pairs for breast in pair}
-        self.groups: list[tuple[Breast, ...]] = [*pairs, *((one,) for one in breasts if one not in paired)]
+        self.groups: list[tuple[CachedBreast, ...]] = [
+            *pairs,
+            *((one,) for one in breasts if one not in paired),
+        ]
         self.chances = vendor_balanced([group[0] for group in self.groups])
         patients = dict.fromkeys(breast.image.patient for breast in breasts)
         self.patient_numbers = {patient: number for number, patient in enumerate(patients)}
@@ -67,11 +74,13 @@ class ContrastiveTask(Task[ContrastiveBatch]):
             ]
         )
         schedule, indices = self.schedule, origins[:, 2]
-        sizes_mm = self.source.cache.bank(schedule.pixel_mm).sizes_mm[indices]
+        sizes_mm = self.source.cache.at(schedule.pixel_mm).sizes_mm[indices]
         sides = sizes_mm.max(1) * random.uniform(schedule.min_crop, 1, len(indices))
         slack = np.maximum(sizes_mm - sides[:, None], 0) * random.uniform(-0.5, 0.5, sizes_mm.shape)
-        windows = jostled(Windows.upright(indices, sizes_mm / 2 + slack, sides), self.augment, random)
-        patches = self.source.cut(windows, schedule.pixel_mm, schedule.size_px, self.augment, random)
+        footprints = randomly_moved(
+            Footprints.upright(indices, sizes_mm / 2 + slack, sides), self.augment, random
+        )
+        patches = self.source.cut(footprints, schedule.pixel_mm, schedule.size_px, self.augment, random)
         return ContrastiveBatch(patches.greys, upload(origins, self.source.device))
 
     def forward(self, batch: ContrastiveBatch) -> Losses:

@@ -13,11 +13,11 @@ from torch.nn import functional
 from msvcl_core.networks.backbone import as_input
 from msvcl_core.networks.filters import smoothed, with_grain
 from msvcl_core.networks.generator import Generator, InstanceNorm
-from msvcl_core.networks.patches import Windows
+from msvcl_core.networks.patches import Footprints
 from msvcl_core.networks.settings import GeneratorSettings
-from msvcl_training.augment.geometry import jostled
+from msvcl_training.augment.geometry import randomly_moved
 from msvcl_training.augment.source import PatchSource
-from msvcl_training.engine.cache import Breast
+from msvcl_training.engine.cache import CachedBreast
 from msvcl_training.engine.task import Losses, Task
 from msvcl_training.preset import StyleSchedule
 
@@ -55,7 +55,7 @@ def directions_between(vendors: Sequence[str]) -> list[tuple[str, str]]:
 class StyleTask(Task[StyleBatch]):
     def __init__(
         self,
-        by_vendor: Mapping[str, Sequence[Breast]],
+        by_vendor: Mapping[str, Sequence[CachedBreast]],
         source: PatchSource,
         settings: GeneratorSettings,
         schedule: StyleSchedule,
@@ -84,11 +84,13 @@ class StyleTask(Task[StyleBatch]):
             for vendor in (first, second)
             for place in random.integers(len(self.by_vendor[vendor]), size=size)
         ]
-        sizes_mm = self.source.cache.bank(pixel_mm).sizes_mm[indices]
+        sizes_mm = self.source.cache.at(pixel_mm).sizes_mm[indices]
         centres = sizes_mm * random.uniform([0.1, 0.1], [0.9, 0.9], sizes_mm.shape)
         # On whole pixels, since interpolating would blur the very grain that tells vendors apart.
-        windows = Windows.upright(indices, np.round(centres / pixel_mm) * pixel_mm, size_px * pixel_mm)
-        greys = self.source.cut(jostled(windows, augment, random), pixel_mm, size_px, augment, random).greys
+        footprints = Footprints.upright(indices, np.round(centres / pixel_mm) * pixel_mm, size_px * pixel_mm)
+        greys = self.source.cut(
+            randomly_moved(footprints, augment, random), pixel_mm, size_px, augment, random
+        ).greys
         return StyleBatch((first, second), (greys[:size], greys[size:]))
 
     def forward(self, batch: StyleBatch) -> Losses:

@@ -13,7 +13,7 @@ from msvcl_core.exam.geometry import Box
 from msvcl_core.networks.detector import Detector
 from msvcl_core.networks.patches import PicturesInMemory, download
 from msvcl_training.engine import atomic, processes
-from msvcl_training.engine.cache import Breast
+from msvcl_training.engine.cache import CachedBreast
 from msvcl_training.engine.progress import chunked, say
 from msvcl_training.engine.run import Run
 from msvcl_training.evaluation.marks import froc
@@ -35,7 +35,7 @@ def report_styles(run: Run, restyled: RestyledPictures, detector: Detector | Non
     """Writes the contact sheet and the figures into the run's folder."""
     vendors = styled_vendors(run)
     weights = (
-        run.folder.train("judge", lambda: judge.JudgeTask(vendors, run.cache.bank(restyled.pixel_mm)))
+        run.folder.train("judge", lambda: judge.JudgeTask(vendors, run.cache.at(restyled.pixel_mm)))
         if len(vendors) > 1
         else None
     )
@@ -66,12 +66,12 @@ def report_styles(run: Run, restyled: RestyledPictures, detector: Detector | Non
 
 
 def _in_style(
-    run: Run, restyled: RestyledPictures, breasts: Sequence[Breast], style: str | None, pixel_mm: float
+    run: Run, restyled: RestyledPictures, breasts: Sequence[CachedBreast], style: str | None, pixel_mm: float
 ) -> PicturesInMemory:
     pictures = [
         restyled.picture(one.index, style, pixel_mm)
         if style
-        else download(run.cache.bank(pixel_mm).picture(one.index))
+        else download(run.cache.at(pixel_mm).picture(one.index))
         for one in breasts
     ]
     return PicturesInMemory(pictures, pixel_mm, run.device)
@@ -88,8 +88,8 @@ def _passing_rates(
         for target in vendors if breasts else ():
             random, verdicts = np.random.default_rng(0), []
             for breast in breasts:
-                bank = _in_style(run, restyled, [breast], target, restyled.pixel_mm).bank(restyled.pixel_mm)
-                patches = judge.patches_inside(bank, np.zeros(PATCHES_PER_IMAGE, np.intp), random)
+                flat = _in_style(run, restyled, [breast], target, restyled.pixel_mm).at(restyled.pixel_mm)
+                patches = judge.patches_inside(flat, np.zeros(PATCHES_PER_IMAGE, np.intp), random)
                 verdicts += network(patches).argmax(1).tolist()
             rates.setdefault(source, {})[target] = verdicts.count(vendors.index(target)) / len(verdicts)
     return rates
@@ -97,7 +97,11 @@ def _passing_rates(
 
 @torch.inference_mode()
 def _sensitivity(
-    run: Run, restyled: RestyledPictures, detector: Detector, breasts: Sequence[Breast], style: str | None
+    run: Run,
+    restyled: RestyledPictures,
+    detector: Detector,
+    breasts: Sequence[CachedBreast],
+    style: str | None,
 ) -> float:
     images = []
     for chunk in chunked(breasts, f"Detecting in the {style or 'original'} style"):

@@ -9,7 +9,7 @@ from torch import Tensor
 from msvcl_core.analysis.styles import Styles
 from msvcl_core.imaging.prepare import FLOOR
 from msvcl_core.imaging.transform import Floats
-from msvcl_core.networks.patches import Indices, Windows, download, resampled, upload
+from msvcl_core.networks.patches import Footprints, Indices, download, resampled, upload
 from msvcl_training.engine.cache import PictureCache
 from msvcl_training.engine.progress import tracked
 from msvcl_training.styles.pool import Blends, blend
@@ -23,22 +23,22 @@ class RestyledPictures:
         self.names, self.pixel_mm, self._cache = list(styles.looks), styles.pixel_mm, cache
         self._changes = cache.derived(f"styles-{version}", styles.pixel_mm, lambda: self._make(cache, styles))
 
-    def change(self, windows: Windows, size_px: int, blends: Blends) -> Tensor:
-        """What to add to each window's patch."""
+    def change(self, footprints: Footprints, size_px: int, blends: Blends) -> Tensor:
+        """What to add to each footprint's patch."""
         alpha = upload(blends.alpha, self._changes.device)[:, None, None, None]
         return blend(
-            self._cut(windows, size_px, blends.first), self._cut(windows, size_px, blends.second), alpha
+            self._cut(footprints, size_px, blends.first), self._cut(footprints, size_px, blends.second), alpha
         )
 
     def picture(self, index: int, style: str, pixel_mm: float) -> Floats:
         """A whole breast in one style."""
-        original = download(self._cache.bank(self.pixel_mm).picture(index))
+        original = download(self._cache.at(self.pixel_mm).picture(index))
         change = download(self._changes.picture(index * len(self.names) + self.names.index(style)))
         return resampled(np.maximum(original + change, FLOOR) * (original > 0), self.pixel_mm, pixel_mm)
 
-    def _cut(self, windows: Windows, size_px: int, styles: Indices) -> Tensor:
+    def _cut(self, footprints: Footprints, size_px: int, styles: Indices) -> Tensor:
         return self._changes.cut(
-            replace(windows, pictures=windows.pictures * len(self.names) + styles), size_px
+            replace(footprints, pictures=footprints.pictures * len(self.names) + styles), size_px
         )
 
     def _make(self, cache: PictureCache, styles: Styles) -> Iterator[Floats]:

@@ -16,7 +16,7 @@ from msvcl_core.networks.generator import Generator
 from msvcl_core.networks.patches import download
 from msvcl_training.augment.source import PatchSource
 from msvcl_training.engine import processes
-from msvcl_training.engine.cache import Breast, digest
+from msvcl_training.engine.cache import CachedBreast, digest
 from msvcl_training.engine.progress import say
 from msvcl_training.engine.run import Run
 from msvcl_training.styles.cyclegan import StyleTask, directions_between
@@ -32,7 +32,7 @@ class StyleSet:
     generators: dict[tuple[str, str], Weights]
 
 
-def styled_vendors(run: Run) -> dict[str, list[Breast]]:
+def styled_vendors(run: Run) -> dict[str, list[CachedBreast]]:
     """The vendors with enough images for generators of their own."""
     by_vendor = defaultdict(list)
     for breast in run.training:
@@ -68,10 +68,10 @@ def known_styles(run: Run) -> StyleSet:
                 key.partition(".")[2]: value for key, value in trained.items() if key.startswith(f"{place}.")
             }
             styles.generators[direction] = own
-        bank = run.cache.bank(look.PIXEL_MM)
+        flat = run.cache.at(look.PIXEL_MM)
         for vendor, breasts in vendors.items():
             some = breasts[:: max(len(breasts) // IMAGES_FOR_A_LOOK, 1)]
-            looks = [look.look_of(download(bank.picture(breast.index))) for breast in some]
+            looks = [look.look_of(download(flat.picture(breast.index))) for breast in some]
             styles.looks[vendor] = tuple(np.mean(looks, axis=0).round(4).tolist())
             styles.titles[vendor] = run.preset.styles.titles.get(
                 vendor, styles.titles.get(vendor, vendor.title())

@@ -11,7 +11,7 @@ from torchvision.ops import box_iou
 from msvcl_core.exam.grouping import paired_views
 from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.detector import Detections, Detector
-from msvcl_training.engine.cache import Breast, PictureCache
+from msvcl_training.engine.cache import CachedBreast, PictureCache
 from msvcl_training.engine.progress import chunked
 from msvcl_training.samples import APART_IOU, LabelledMass
 
@@ -23,7 +23,7 @@ BAG_SIZE = 4
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    breast: Breast
+    breast: CachedBreast
     box_mm: Floats
     mass: LabelledMass | None  # None: a false box
     score: float = 1.0
@@ -33,16 +33,18 @@ class Candidate:
 Bag = tuple[Candidate, ...]
 
 
-def breast_pairs(breasts: Sequence[Breast]) -> list[tuple[Breast, Breast]]:
+def breast_pairs(breasts: Sequence[CachedBreast]) -> list[tuple[CachedBreast, CachedBreast]]:
     """CC and MLO, paired as in analysis."""
     return [(breasts[cc], breasts[mlo]) for cc, mlo in paired_views([breast.image for breast in breasts])]
 
 
-def labelled_candidates(breast: Breast) -> list[Candidate]:
+def labelled_candidates(breast: CachedBreast) -> list[Candidate]:
     return [Candidate(breast, *one) for one in zip(breast.boxes_mm, breast.sample.masses, strict=True)]
 
 
-def mine_candidates(detector: Detector, breasts: Sequence[Breast], cache: PictureCache) -> list[Candidate]:
+def mine_candidates(
+    detector: Detector, breasts: Sequence[CachedBreast], cache: PictureCache
+) -> list[Candidate]:
     """The labelled boxes, and the detector's own true and false ones."""
     candidates = []
     for breast, found in _detections(detector, breasts, cache, MINING_SCORE):
@@ -58,7 +60,7 @@ def mine_candidates(detector: Detector, breasts: Sequence[Breast], cache: Pictur
     return candidates
 
 
-def mine_bags(detector: Detector, breasts: Sequence[Breast], cache: PictureCache) -> list[Bag]:
+def mine_bags(detector: Detector, breasts: Sequence[CachedBreast], cache: PictureCache) -> list[Bag]:
     """For each breast with a label but no boxed mass: a review's unsure places, else the detector's best."""
     boxed = {breast.sample.breast_key for breast in breasts if breast.sample.masses}
     labelled = [
@@ -87,8 +89,8 @@ def box_overlaps(boxes: Floats, others: Floats) -> Floats:
 
 @torch.inference_mode()
 def _detections(
-    detector: Detector, breasts: Sequence[Breast], cache: PictureCache, min_score: float
-) -> Iterator[tuple[Breast, Detections]]:
+    detector: Detector, breasts: Sequence[CachedBreast], cache: PictureCache, min_score: float
+) -> Iterator[tuple[CachedBreast, Detections]]:
     for chunk in chunked(breasts, "Finding true and false boxes") if breasts else ():
         found = detector.find(cache, [breast.index for breast in chunk], min_score)
         yield from zip(chunk, found, strict=True)

@@ -10,9 +10,9 @@ from torch.nn import functional
 from msvcl_core.exam.findings import DensityCategory
 from msvcl_core.networks.density import DensityNetwork, whole_breasts
 from msvcl_core.networks.patches import upload
-from msvcl_training.augment.geometry import jostled
+from msvcl_training.augment.geometry import randomly_moved
 from msvcl_training.augment.source import PatchSource, vendor_balanced
-from msvcl_training.engine.cache import Breast
+from msvcl_training.engine.cache import CachedBreast
 from msvcl_training.engine.task import Losses, weighted_mean
 from msvcl_training.preset import Schedule
 from msvcl_training.tasks.supervised import Choice, LabelledBatch, SupervisedTask, class_divergence
@@ -24,7 +24,7 @@ class DensityTask(SupervisedTask[DensityNetwork, Tensor, Tensor]):
     def __init__(
         self,
         network: DensityNetwork,
-        breasts: Sequence[Breast],
+        breasts: Sequence[CachedBreast],
         source: PatchSource,
         schedule: Schedule,
         parent: DensityNetwork | None = None,
@@ -41,9 +41,9 @@ class DensityTask(SupervisedTask[DensityNetwork, Tensor, Tensor]):
     def choose(self, random: np.random.Generator, size: int) -> Choice[Tensor]:
         settings = self.network.settings
         chosen = random.choice(len(self.chances), size, p=self.chances)
-        windows = whole_breasts(self.source.cache.bank(settings.pixel_mm), self.pictures[chosen])
+        footprints = whole_breasts(self.source.cache.at(settings.pixel_mm), self.pictures[chosen])
         grades = upload(self.grades[chosen], self.source.device)
-        return Choice(jostled(windows, self.schedule.augment, random), settings.size_px, grades)
+        return Choice(randomly_moved(footprints, self.schedule.augment, random), settings.size_px, grades)
 
     def predict(self, network: DensityNetwork, maps: list[Tensor], batch: LabelledBatch[Tensor]) -> Tensor:
         return network.predict(maps, batch.patches)

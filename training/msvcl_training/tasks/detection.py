@@ -12,12 +12,12 @@ from torchvision.ops import generalized_box_iou_loss
 
 from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.detector import Detector, Predictions
-from msvcl_core.networks.patches import Windows, upload
-from msvcl_training.augment.geometry import boxes_in_patch, jostled
+from msvcl_core.networks.patches import Footprints, upload
+from msvcl_training.augment.geometry import boxes_in_patch, randomly_moved
 from msvcl_training.augment.implants import Implant
 from msvcl_training.augment.source import PatchSource, by_vendor, vendor_balanced
 from msvcl_training.engine import processes
-from msvcl_training.engine.cache import Breast
+from msvcl_training.engine.cache import CachedBreast
 from msvcl_training.engine.task import Losses, weighted_mean
 from msvcl_training.preset import DetectorSchedule
 from msvcl_training.tasks.supervised import Choice, LabelledBatch, SupervisedTask, binary_divergence
@@ -33,7 +33,7 @@ class BoxLabels(NamedTuple):
 
 
 class _Crop(NamedTuple):
-    breast: Breast
+    breast: CachedBreast
     focus_mm: Floats  # a point that it will hold
     boxes_mm: Floats
     implant: Implant | None
@@ -43,7 +43,7 @@ class DetectionTask(SupervisedTask[Detector, Predictions, BoxLabels]):
     def __init__(
         self,
         network: Detector,
-        breasts: Sequence[Breast],
+        breasts: Sequence[CachedBreast],
         source: PatchSource,
         schedule: DetectorSchedule,
         parent: Detector | None = None,
@@ -63,22 +63,24 @@ class DetectionTask(SupervisedTask[Detector, Predictions, BoxLabels]):
         crops = [self._with_mass(one, random) for one in drawn[:near]]
         crops += [self._anywhere(one, random) for one in drawn[near:]]
         indices, pixel_mm = [crop.breast.index for crop in crops], self.network.settings.pixel_mm
-        sizes_mm, side_mm = self.source.cache.bank(pixel_mm).sizes_mm[indices], self.crop_px * pixel_mm
+        sizes_mm, side_mm = self.source.cache.at(pixel_mm).sizes_mm[indices], self.crop_px * pixel_mm
         centres = np.array([crop.focus_mm for crop in crops]) + side_mm * random.uniform(
             -0.35, 0.35, (size, 2)
         )
         # A crop that hangs far over the edge wastes its step on nothing.
         inset = np.minimum(0.38 * side_mm, sizes_mm / 2)
         centres = np.clip(centres, inset, sizes_mm - inset)
-        windows = jostled(Windows.upright(indices, centres, side_mm), self.schedule.augment, random)
+        footprints = randomly_moved(
+            Footprints.upright(indices, centres, side_mm), self.schedule.augment, random
+        )
         labels = BoxLabels(
-            self._in_patches([crop.boxes_mm for crop in crops], windows),
-            self._in_patches([crop.breast.unsure_mm for crop in crops], windows),
+            self._in_patches([crop.boxes_mm for crop in crops], footprints),
+            self._in_patches([crop.breast.unsure_mm for crop in crops], footprints),
         )
         implant = partial(self.implanter.added, implants=[crop.implant for crop in crops])
-        return Choice(windows, self.crop_px, labels, implant)
+        return Choice(footprints, self.crop_px, labels, implant)
 
-    def _with_mass(self, drawn: Breast, random: np.random.Generator) -> _Crop:
+    def _with_mass(self, drawn: CachedBreast, random: np.random.Generator) -> _Crop:
         """In the drawn breast's vendor, so that every vendor has masses equally often."""
         if random.random() < self.implanter.share(drawn.image.vendor):
             implant = self.implanter.mass_in(drawn, random)
@@ -88,18 +90,18 @@ class DetectionTask(SupervisedTask[Detector, Predictions, BoxLabels]):
         box = breast.boxes_mm[random.integers(len(breast.boxes_mm))]
         return _Crop(breast, (box[:2] + box[2:]) / 2, breast.boxes_mm, None)
 
-    def _anywhere(self, breast: Breast, random: np.random.Generator) -> _Crop:
+    def _anywhere(self, breast: CachedBreast, random: np.random.Generator) -> _Crop:
         site = self.implanter.site_in(breast, random)
         if random.random() < 0.5:  # the skin, the nipple and the armpit must be learnt too
-            size_mm = self.source.cache.bank(self.network.settings.pixel_mm).sizes_mm[breast.index]
+            size_mm = self.source.cache.at(self.network.settings.pixel_mm).sizes_mm[breast.index]
             return _Crop(breast, size_mm * random.random(2), breast.boxes_mm, None)
         return _Crop(breast, site, breast.boxes_mm, self.implanter.plain_tissue(site, random))
 
-    def _in_patches(self, boxes_mm: Sequence[Floats], windows: Windows) -> Tensor:
+    def _in_patches(self, boxes_mm: Sequence[Floats], footprints: Footprints) -> Tensor:
         padded = np.tile(NOWHERE, (len(boxes_mm), max(1, *map(len, boxes_mm)), 1))
         for row, boxes in zip(padded, boxes_mm, strict=True):
             row[: len(boxes)] = boxes
-        return upload(boxes_in_patch(padded, windows, self.crop_px), self.source.device)
+        return upload(boxes_in_patch(padded, footprints, self.crop_px), self.source.device)
 
     def predict(self, network: Detector, maps: list[Tensor], batch: LabelledBatch[BoxLabels]) -> Predictions:
         return network.predict(maps)

@@ -12,11 +12,11 @@ from torch.nn import functional
 from msvcl_core.imaging.landmarks import wall_along
 from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.landmarks import PIXEL_MM, SIZE_PX, LandmarkNetwork
-from msvcl_core.networks.patches import Windows, download, upload
+from msvcl_core.networks.patches import Footprints, download, upload
 from msvcl_core.threads import map_ahead
-from msvcl_training.augment.geometry import jostled
+from msvcl_training.augment.geometry import randomly_moved
 from msvcl_training.augment.source import PatchSource, vendor_balanced
-from msvcl_training.engine.cache import Breast, PictureCache
+from msvcl_training.engine.cache import CachedBreast, PictureCache
 from msvcl_training.engine.task import Losses, Task, weighted_mean
 from msvcl_training.preset import Schedule
 from msvcl_training.tasks import skin_line
@@ -32,13 +32,17 @@ class LandmarkBatch(NamedTuple):
 
 class LandmarkTask(Task[LandmarkBatch]):
     def __init__(
-        self, network: LandmarkNetwork, breasts: Sequence[Breast], source: PatchSource, schedule: Schedule
+        self,
+        network: LandmarkNetwork,
+        breasts: Sequence[CachedBreast],
+        source: PatchSource,
+        schedule: Schedule,
     ) -> None:
         super().__init__()
         self.network: LandmarkNetwork = network
         self.source, self.augment = source, schedule.augment
         self.pictures = np.array([breast.index for breast in breasts])
-        source.cache.bank(skin_line.PIXEL_MM)  # made once, before the threads need it
+        source.cache.at(skin_line.PIXEL_MM)  # made once, before the threads need it
         self.points = np.array(list(map_ahead(lambda breast: _label(breast, source.cache), breasts)))
         self.chances = vendor_balanced(breasts)
         self.examples = len(breasts)
@@ -46,14 +50,14 @@ class LandmarkTask(Task[LandmarkBatch]):
     def draw(self, random: np.random.Generator, size: int, step: int) -> LandmarkBatch:
         chosen = random.choice(len(self.chances), size, p=self.chances)
         side_mm = SIZE_PX * PIXEL_MM
-        windows = Windows.upright(self.pictures[chosen], np.zeros((size, 2)), side_mm)
-        axes = jostled(windows, self.augment, random).axes_mm
+        footprints = Footprints.upright(self.pictures[chosen], np.zeros((size, 2)), side_mm)
+        axes = randomly_moved(footprints, self.augment, random).axes_mm
         # In use the breast lies in the top left corner, so here it lies near it.
         centres = (axes @ random.uniform(0.42, 0.52, (size, 2, 1)))[..., 0]
-        windows = Windows(windows.pictures, centres, axes)
-        patches = self.source.cut(windows, PIXEL_MM, SIZE_PX, self.augment, random).greys
+        footprints = Footprints(footprints.pictures, centres, axes)
+        patches = self.source.cut(footprints, PIXEL_MM, SIZE_PX, self.augment, random).greys
         return LandmarkBatch(
-            patches, upload(windows.to_patch(self.points[chosen], SIZE_PX), self.source.device)
+            patches, upload(footprints.to_patch(self.points[chosen], SIZE_PX), self.source.device)
         )
 
     def forward(self, batch: LandmarkBatch) -> Losses:
@@ -72,8 +76,8 @@ class LandmarkTask(Task[LandmarkBatch]):
         }
 
 
-def _label(breast: Breast, cache: PictureCache) -> Floats:
-    picture = download(cache.bank(skin_line.PIXEL_MM).picture(breast.index))
+def _label(breast: CachedBreast, cache: PictureCache) -> Floats:
+    picture = download(cache.at(skin_line.PIXEL_MM).picture(breast.index))
     guess = skin_line.find_nipple(picture, breast.image.view)
     if breast.sample.landmarks is None:
         wall = skin_line.find_wall(picture, breast.image.view)

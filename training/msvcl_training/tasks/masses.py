@@ -12,7 +12,7 @@ from msvcl_core.exam.findings import Birads
 from msvcl_core.exam.geometry import Box
 from msvcl_core.networks.masses import DESCRIPTORS, MassNetwork, MassOutputs, sides_of
 from msvcl_core.networks.patches import upload
-from msvcl_training.augment.geometry import jostled
+from msvcl_training.augment.geometry import randomly_moved
 from msvcl_training.augment.source import PatchSource
 from msvcl_training.engine.task import Losses, weighted_mean
 from msvcl_training.preset import Schedule
@@ -54,16 +54,18 @@ class MassTask(SupervisedTask[MassNetwork, MassOutputs, MassLabels]):
     def choose(self, random: np.random.Generator, size: int) -> Choice[MassLabels]:
         chosen, device = self.supply.drawn(random, size), self.source.device
         places = [one.candidate for one in chosen]
-        windows = self.network.windows(
+        footprints = self.network.footprints(
             np.array([place.breast.index for place in places]), np.array([place.box_mm for place in places])
         )
-        windows = jostled(windows, self.schedule.augment, random)
+        footprints = randomly_moved(footprints, self.schedule.augment, random)
         rows = upload(np.array([_label_row(one) for one in chosen], np.float32), device)
         birads, descriptors = rows[:, 2:].split([len(Birads), len(DESCRIPTORS)], 1)
         bags = upload(np.array([one.bag for one in chosen]), device)
-        labels = MassLabels(sides_of(windows, device), rows[:, 0], rows[:, 1], birads > 0, descriptors, bags)
+        labels = MassLabels(
+            sides_of(footprints, device), rows[:, 0], rows[:, 1], birads > 0, descriptors, bags
+        )
         implant = partial(self.supply.implanter.added, implants=[one.implant for one in chosen])
-        return Choice(windows, self.network.settings.size_px, labels, implant)
+        return Choice(footprints, self.network.settings.size_px, labels, implant)
 
     def predict(
         self, network: MassNetwork, maps: list[Tensor], batch: LabelledBatch[MassLabels]

@@ -14,7 +14,7 @@ from msvcl_core.networks.landmarks import LandmarkNetwork
 from msvcl_core.networks.masses import MassNetwork
 from msvcl_core.networks.matcher import Matcher
 from msvcl_core.networks.patches import download, upload
-from msvcl_training.engine.cache import Breast, PictureCache
+from msvcl_training.engine.cache import CachedBreast, PictureCache
 from msvcl_training.engine.progress import chunked
 from msvcl_training.engine.task import Losses, Task
 from msvcl_training.preset import MatcherSchedule
@@ -70,13 +70,13 @@ def matching_loss(cc: Tensor, mlo: Tensor, same: Tensor, margin: float) -> Tenso
     return torch.where(same, distances, (margin - distances).clamp(min=0)).square().mean() / 2
 
 
-def has_linked_lesions(breasts: Sequence[Breast]) -> bool:
+def has_linked_lesions(breasts: Sequence[CachedBreast]) -> bool:
     return any(cc.sample.lesions & mlo.sample.lesions for cc, mlo in breast_pairs(breasts))
 
 
 def _pairs(candidates: Sequence[Candidate]) -> tuple[list[Candidate], np.ndarray, np.ndarray]:
     """The marks, pairs of their places, and whether each pair is one mass."""
-    by_breast: dict[Breast, list[Candidate]] = defaultdict(list)
+    by_breast: dict[CachedBreast, list[Candidate]] = defaultdict(list)
     for one in sorted(candidates, key=lambda one: -one.score):
         false = sum(other.mass is None for other in by_breast[one.breast])
         # A mass without a lesion id may or may not be the one in the other view.

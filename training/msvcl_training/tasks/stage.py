@@ -15,7 +15,7 @@ from msvcl_core.networks.landmarks import LandmarkNetwork
 from msvcl_core.networks.masses import MassNetwork
 from msvcl_core.networks.matcher import Matcher
 from msvcl_training.augment.source import PatchSource
-from msvcl_training.engine.cache import Breast
+from msvcl_training.engine.cache import CachedBreast
 from msvcl_training.engine.progress import say
 from msvcl_training.engine.run import Run
 from msvcl_training.engine.task import Task
@@ -61,12 +61,12 @@ def unlabelled_stages(run: Run) -> list[str]:
     return missing
 
 
-def _has_both_outcomes(breasts: Sequence[Breast]) -> bool:
+def _has_both_outcomes(breasts: Sequence[CachedBreast]) -> bool:
     """Breasts of one outcome alone would only teach the network to say that one."""
     return {True, False} <= {breast.sample.breast_malignant for breast in breasts}
 
 
-def _patients_teaching(stage: str, breasts: Sequence[Breast]) -> int:
+def _patients_teaching(stage: str, breasts: Sequence[CachedBreast]) -> int:
     label = stage if stage in ("landmarks", "density") else "masses"
     teaching = [breast for breast in breasts if getattr(breast.sample, label)]
     if stage == "masses":
@@ -77,7 +77,7 @@ def _patients_teaching(stage: str, breasts: Sequence[Breast]) -> int:
 class Finetuning:
     """`weights(stage)` trains that stage, and any that it needs, unless the run's folder holds it."""
 
-    def __init__(self, run: Run, source: PatchSource, breasts: Sequence[Breast] | None = None) -> None:
+    def __init__(self, run: Run, source: PatchSource, breasts: Sequence[CachedBreast] | None = None) -> None:
         self.run, self.source, self.breasts = run, source, breasts or run.training
         self.kept = sorted({*unlabelled_stages(run), *(run.preset.keep if run.parent else ())})
         self.tasks: dict[str, Callable[[], Task[Any]]] = {

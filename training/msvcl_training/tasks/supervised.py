@@ -12,7 +12,7 @@ from torch.nn import functional
 from msvcl_core.networks.density import DensityNetwork
 from msvcl_core.networks.detector import Detector
 from msvcl_core.networks.masses import MassNetwork
-from msvcl_core.networks.patches import Windows, upload
+from msvcl_core.networks.patches import Footprints, upload
 from msvcl_training.augment.source import PatchSource
 from msvcl_training.engine.task import Losses, Task
 from msvcl_training.preset import Schedule
@@ -25,10 +25,10 @@ Labels = TypeVar("Labels")
 class Choice(NamedTuple, Generic[Labels]):
     """Where to cut, and what will be there."""
 
-    windows: Windows
+    footprints: Footprints
     size_px: int
     labels: Labels
-    implant: Callable[[Tensor, Windows], Tensor] | None = None
+    implant: Callable[[Tensor, Footprints], Tensor] | None = None
 
 
 class LabelledBatch(NamedTuple, Generic[Labels]):
@@ -64,9 +64,9 @@ class SupervisedTask(Task[LabelledBatch[Labels]], Generic[Network, Outputs, Labe
         """How far the network has moved from its parent."""
 
     def draw(self, random: np.random.Generator, size: int, step: int) -> LabelledBatch[Labels]:
-        windows, size_px, labels, implant = self.choose(random, size)
+        footprints, size_px, labels, implant = self.choose(random, size)
         pixel_mm = self.network.settings.pixel_mm
-        patches = self.source.cut(windows, pixel_mm, size_px, self.schedule.augment, random, implant)
+        patches = self.source.cut(footprints, pixel_mm, size_px, self.schedule.augment, random, implant)
         return LabelledBatch(patches.greys, upload(patches.restyled, self.source.device), labels)
 
     def forward(self, batch: LabelledBatch[Labels]) -> Losses:

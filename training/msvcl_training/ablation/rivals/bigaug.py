@@ -11,7 +11,7 @@ from torch.nn import functional
 from msvcl_core.imaging.prepare import FLOOR
 from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.masses import sides_of
-from msvcl_core.networks.patches import Windows, download, upload
+from msvcl_core.networks.patches import Footprints, download, upload
 from msvcl_training.ablation.rivals.rival import Rival
 from msvcl_training.augment.geometry import boxes_in_patch
 from msvcl_training.engine.task import Losses
@@ -32,12 +32,12 @@ WARP_PX, WARP_SPACING_PX = 2.2, 32  # the most that tissue moves, as a deviation
 class BigAug(Rival[LabelledBatch[Any]]):
     def draw(self, random: np.random.Generator, size: int, step: int) -> LabelledBatch[Any]:
         task, device = self.task, self.task.source.device
-        windows, size_px, labels, implant = task.choose(random, size)
+        footprints, size_px, labels, implant = task.choose(random, size)
         turns = np.where(random.random(size) < CHANCE, random.uniform(-TURN_DEGREES, TURN_DEGREES, size), 0)
         zooms = np.where(random.random(size) < CHANCE, random.uniform(*ZOOM, size), 1)
-        windows, labels = turned_and_zoomed(windows, labels, size_px, turns, zooms)
+        footprints, labels = turned_and_zoomed(footprints, labels, size_px, turns, zooms)
         cut = task.source.cut(
-            windows, task.network.settings.pixel_mm, size_px, task.schedule.augment, random, implant
+            footprints, task.network.settings.pixel_mm, size_px, task.schedule.augment, random, implant
         )
         return LabelledBatch(stacked(cut.greys), upload(cut.restyled, device), labels)
 
@@ -46,13 +46,15 @@ class BigAug(Rival[LabelledBatch[Any]]):
 
 
 def turned_and_zoomed(
-    windows: Windows, labels: Any, size_px: int, degrees: Floats, zooms: Floats
-) -> tuple[Windows, Any]:
+    footprints: Footprints, labels: Any, size_px: int, degrees: Floats, zooms: Floats
+) -> tuple[Footprints, Any]:
     cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
     change = np.stack([cos, -sin, sin, cos], 1).reshape(-1, 2, 2) / zooms[:, None, None]
-    moved = replace(windows, axes_mm=windows.axes_mm @ change)
+    moved = replace(footprints, axes_mm=footprints.axes_mm @ change)
     if isinstance(labels, BoxLabels):
-        in_old_patch = Windows(windows.pictures, np.full((len(zooms), 2), size_px / 2), change * size_px)
+        in_old_patch = Footprints(
+            footprints.pictures, np.full((len(zooms), 2), size_px / 2), change * size_px
+        )
         turned = (boxes_in_patch(download(boxes), in_old_patch, size_px) for boxes in labels)
         labels = BoxLabels(*(upload(boxes, labels.boxes.device) for boxes in turned))
     elif isinstance(labels, MassLabels):

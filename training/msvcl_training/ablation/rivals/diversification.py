@@ -42,15 +42,15 @@ class DomainDiversification(Rival[DomainBatch]):
 
     def draw(self, random: np.random.Generator, size: int, step: int) -> DomainBatch:
         task, device, styles = self.task, self.task.source.device, self.restyled.names
-        windows, size_px, labels, implant = task.choose(random, size)
+        footprints, size_px, labels, implant = task.choose(random, size)
         cut = task.source.cut(
-            windows, task.network.settings.pixel_mm, size_px, task.schedule.augment, random, implant
+            footprints, task.network.settings.pixel_mm, size_px, task.schedule.augment, random, implant
         )
         chosen = style_pool(len(styles), blended=False).drawn(random, size)
-        greys = (cut.greys + self.restyled.change(windows, size_px, chosen)).clamp(min=FLOOR) * (
+        greys = (cut.greys + self.restyled.change(footprints, size_px, chosen)).clamp(min=FLOOR) * (
             cut.greys > 0
         )
-        domains = domains_of(self.vendor_of[windows.pictures].tolist(), chosen.first, self.vendors, styles)
+        domains = domains_of(self.vendor_of[footprints.pictures].tolist(), chosen.first, self.vendors, styles)
         generated = upload(domains >= len(self.vendors), device)
         return DomainBatch(LabelledBatch(greys, generated, labels), upload(domains, device))
 
