@@ -6,10 +6,10 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
-from msvcl_core.exam.findings import Status
 from msvcl_app.store.codec import from_json, to_json
 from msvcl_app.store.database import Database
 from msvcl_app.store.errors import DamagedRecord
+from msvcl_core.exam.findings import Status
 from msvcl_core.exam.image import ImageInfo
 from msvcl_core.home import home
 from msvcl_core.sources import Entry, read_entry
