@@ -1,5 +1,6 @@
 """Trains the density network on whole breasts."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from msvcl_core.exam.findings import DensityCategory
+from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.density import DensityNetwork, whole_breasts
 from msvcl_core.networks.patches import upload
 from msvcl_training.augment.geometry import randomly_moved
@@ -18,6 +20,8 @@ from msvcl_training.preset import Schedule
 from msvcl_training.tasks.supervised import Choice, LabelledBatch, SupervisedTask, class_divergence
 
 READER_SPREAD = 0.42  # readers often differ by one category, so a label leaks to its neighbours
+EVENNESS = 0.7  # 1 would draw a vendor's categories equally often
+FEW_OF_A_CATEGORY = 15  # a rarer one is weighted as if it had this many images
 
 
 class DensityTask(SupervisedTask[DensityNetwork, Tensor, Tensor]):
@@ -35,7 +39,7 @@ class DensityTask(SupervisedTask[DensityNetwork, Tensor, Tensor]):
         self.grades = np.array(
             [list(DensityCategory).index(DensityCategory(str(b.sample.density))) for b in breasts]
         )
-        self.chances = vendor_balanced(breasts)
+        self.chances = _balanced(breasts)
         self.examples = len(breasts)
 
     def choose(self, random: np.random.Generator, size: int) -> Choice[Tensor]:
@@ -54,3 +58,16 @@ class DensityTask(SupervisedTask[DensityNetwork, Tensor, Tensor]):
 
     def drift(self, outputs: Tensor, parents: Tensor, restyled: Tensor) -> Tensor:
         return weighted_mean(class_divergence(outputs, parents), restyled)
+
+
+def _balanced(breasts: Sequence[CachedBreast]) -> Floats:
+    """Evens out each vendor's categories, so that neither a look nor a category's rarity is a clue."""
+    groups = [(breast.image.vendor, breast.sample.density) for breast in breasts]
+    counts = Counter(groups)
+    weights = np.array([max(counts[group], FEW_OF_A_CATEGORY) ** -EVENNESS for group in groups])
+    vendors = np.array([vendor for vendor, _ in groups])
+    for vendor in np.unique(vendors):
+        weights[vendors == vendor] /= weights[vendors == vendor].mean()
+    chances: Floats = weights * vendor_balanced(breasts)
+    chances /= chances.sum()
+    return chances
