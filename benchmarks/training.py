@@ -20,13 +20,14 @@ from msvcl_core.networks.backbone import Backbone
 from msvcl_core.networks.detector import Detector
 from msvcl_core.networks.generator import Doubling, InstanceNorm
 from msvcl_core.sources import read_header
+from msvcl_core.splits import Split
 from msvcl_training.augment.source import PatchSource
 from msvcl_training.engine.cache import PictureCache
 from msvcl_training.engine.loop import Trainer
 from msvcl_training.engine.task import Task
 from msvcl_training.preset import load_preset
 from msvcl_training.pretrain.task import ContrastiveTask
-from msvcl_training.samples import LabelledMass, Sample, Split
+from msvcl_training.samples import LabelledMass, Sample
 from msvcl_training.styles.cyclegan import StyleTask
 from msvcl_training.tasks.detection import DetectionTask
 

@@ -37,6 +37,10 @@ def write_png(path, pixels=None):
 def write_set(folder, images=IMAGES, masses=MASSES):
     for name in ("a_cc", "a_mlo", "b_cc", "c_mlo"):
         write_png(folder / "images" / f"{name}.png")
+    return write_tables(folder, images, masses)
+
+
+def write_tables(folder, images, masses):
     for name, text in (("images.csv", images), ("masses.csv", masses)):
         if text is not None:
             (folder / name).write_bytes(text.encode())

@@ -7,7 +7,8 @@ from pathlib import Path
 from msvcl_core.exam.findings import Birads, Density, DensityCategory, ImageResult, Mass, Status
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.image import ImageInfo, Side, Spacing, View
-from msvcl_training.samples import Sample, Split
+from msvcl_core.splits import Split
+from msvcl_training.samples import Sample
 
 
 def square(x, side=40):

@@ -2,7 +2,6 @@
 
 import signal
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +12,7 @@ from msvcl_core import program
 from msvcl_core.dicom.decoders import warm_up
 from msvcl_core.errors import UserError
 from msvcl_core.home import active_model
+from msvcl_core.splits import Split
 
 _SETTINGS = {"help_option_names": ["-h", "--help"]}
 window = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -28,12 +28,6 @@ Model = Annotated[
 Device = Annotated[
     str | None, typer.Option(metavar="D", help="cpu, cuda, cuda:1 or mps. Default: the best present.")
 ]
-
-
-class Split(StrEnum):
-    TRAIN = "train"
-    VAL = "val"
-    TEST = "test"
 
 
 def _show_version(asked: bool) -> None:

@@ -5,11 +5,8 @@ import sys
 from pathlib import Path
 from typing import ClassVar, Self
 
-from pydantic import BaseModel, ValidationError
-
 from msvcl_core.atomic import replacing
-from msvcl_core.errors import UserError, require_format
-from msvcl_core.records import Record
+from msvcl_core.records import AbsentFile, Record, read_versioned
 
 
 def write_durably(file: Path, content: bytes | memoryview) -> None:
@@ -36,10 +33,6 @@ def _sync(folder: Path) -> None:
             os.close(descriptor)
 
 
-class _Versioned(BaseModel):
-    format: int = 1
-
-
 class Stored(Record):
     """A JSON file with a format number. An absent file gives the defaults."""
 
@@ -49,24 +42,9 @@ class Stored(Record):
     @classmethod
     def load(cls, file: Path) -> Self:
         try:
-            text = file.read_text("utf-8-sig")
-            require_format(file, _Versioned.model_validate_json(text).format, cls.FORMAT)
-            return cls.model_validate_json(text)
-        except FileNotFoundError:
+            return read_versioned(file, cls, cls.FORMAT, "Correct or delete it.")
+        except AbsentFile:
             return cls()
-        except (OSError, UnicodeDecodeError) as error:
-            raise UserError(
-                f"{file} cannot be read ({error}). It must be UTF-8 text that you may read."
-            ) from error
-        except ValidationError as error:
-            raise UserError(f"{file} is not valid. {first_problem(error)} Correct or delete it.") from error
 
     def save(self, file: Path) -> None:
         write_durably(file, self.model_dump_json(indent=2).encode())
-
-
-def first_problem(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    place = " ".join(f"#{part + 1}" if isinstance(part, int) else part for part in problem["loc"])
-    cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
-    return f"{place}: {cause}." if place else f"{cause}."

@@ -2,10 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from msvcl_core.errors import UserError
-from msvcl_core.records import Record
+from msvcl_core.records import AbsentFile, Record, read_versioned
 
 FORMAT = 1
 COMPARISON_FILE = "comparison.json"
@@ -83,13 +80,7 @@ class Comparison(Record):
 
 
 def read_comparison(folder: Path) -> Comparison | None:
-    file = folder / COMPARISON_FILE
     try:
-        found = Comparison.model_validate_json(file.read_bytes())
-    except FileNotFoundError:
+        return read_versioned(folder / COMPARISON_FILE, Comparison, FORMAT, "Compare the models again.")
+    except AbsentFile:
         return None
-    except ValidationError:
-        found = None
-    if found is None or found.format > FORMAT:
-        raise UserError(f"{file} is damaged, or from a newer release. Compare the models again.")
-    return found

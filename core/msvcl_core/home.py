@@ -1,6 +1,5 @@
 """Where the product stores things, and which model is in use."""
 
-import json
 import os
 import stat
 import sys
@@ -8,8 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_data_path
+from pydantic import BaseModel
 
-from msvcl_core.errors import UserError, require_format
+from msvcl_core.errors import UserError
+from msvcl_core.records import AbsentFile, read_versioned
 from msvcl_resources import STARTER_MODEL
 
 ACTIVATIONS_FORMAT = 1
@@ -48,18 +49,18 @@ def activations_file() -> Path:
     return models_folder() / "active.json"
 
 
+class _Activations(BaseModel):
+    models: list[str]
+
+
 def activations() -> list[Path]:
     """The starter model, then each one that a person has activated and not rolled back."""
-    file = activations_file()
+    remedy = "Delete it, then activate a model again."
     try:
-        stored = json.loads(file.read_bytes())
-        require_format(file, stored["format"], ACTIVATIONS_FORMAT)
-        later = [STARTER_MODEL if name == STARTER else models_folder() / name for name in stored["models"]]
-    except (FileNotFoundError, NotADirectoryError):
-        later = []
-    except (OSError, ValueError, LookupError, TypeError) as error:
-        raise UserError(f"{file} cannot be read. Delete it, then activate a model again.") from error
-    return [STARTER_MODEL, *later]
+        names = read_versioned(activations_file(), _Activations, ACTIVATIONS_FORMAT, remedy).models
+    except AbsentFile:
+        names = []
+    return [STARTER_MODEL, *(STARTER_MODEL if name == STARTER else models_folder() / name for name in names)]
 
 
 def active_model() -> Path:

@@ -21,12 +21,12 @@ from msvcl_core.files import (
     member_path,
     open_input,
 )
+from msvcl_core.folders import NO_ORDINARY_FILE, walk
 from msvcl_core.tables.images import IMAGE_TABLE, TABLE_SUFFIXES, read_image_table
 
 Entry = ImageInfo | ImageResult
 Reader = Callable[[str], Entry]
 
-_NO_FILE = "A broken link, or no ordinary file."
 _IMAGE_SUFFIXES = (".dcm", ".dicom", ".dic", ".ima", ".img", ".png", ".jpg", ".jpeg", ".zip")
 
 
@@ -65,11 +65,10 @@ def scan(paths: Iterable[Path], split: str | None = None, read: Reader = read_en
     """`split` picks among a table's rows. `read` is called once for each file on disk, so it can cache."""
     named = list(paths)
     entries = (entry for path in named for entry in _named(path, split, read))
-    return _once_each(entries) if len(named) > 1 else entries
+    return _once_each(entries, set()) if len(named) > 1 else entries
 
 
-def _once_each(entries: Iterable[Entry]) -> Iterator[Entry]:
-    seen = set()
+def _once_each(entries: Iterable[Entry], seen: set[str]) -> Iterator[Entry]:
     for entry in entries:
         if (key := os.path.abspath(entry.path)) not in seen:  # noqa: PTH100 - resolve() is far slower
             seen.add(key)
@@ -78,48 +77,30 @@ def _once_each(entries: Iterable[Entry]) -> Iterator[Entry]:
 
 def _named(path: Path, split: str | None, read: Reader) -> Iterable[Entry]:
     if path.is_dir():
-        return _folder(str(path), split, read, frozenset())
+        return _folder(path, split, read)
     if path.suffix.lower() in TABLE_SUFFIXES:
-        return _once_each(_table(path, split, read))
+        return _once_each(_table(path, split, read), set())
     if path.name.upper() == "DICOMDIR" and path.exists():
         # Its files lie below it, and a CD's file names often differ in case from those that it lists.
-        return _folder(str(path.parent), split, read, frozenset())
+        return _folder(path.parent, split, read)
     if path.exists() and not path.is_file():
-        return [refused(path, UnreadableImage(_NO_FILE))]
+        return [refused(path, UnreadableImage(NO_ORDINARY_FILE))]
     return _file(str(path), read)
 
 
-def _folder(folder: str, split: str | None, read: Reader, links: frozenset[Path]) -> Iterator[Entry]:
-    """Paths are text here: with cached headers, making a Path would be a third of the work."""
-    try:
-        with os.scandir(folder) as listing:
-            children = {child.name: child for child in listing}
-    except OSError as error:
-        yield refused(Path(folder), UnreadableImage(f"The folder cannot be read: {error.strerror}."))
-        return
-    table = children.pop(max((name for name in children if name.lower() == IMAGE_TABLE), default=""), None)
-    others = (entry for name in sorted(children) for entry in _child(children[name], split, read, links))
-    if table is None:
-        yield from others
-    else:
-        yield from _once_each(chain(_table(Path(table.path), split, read), () if split else others))
-
-
-def _child(
-    child: os.DirEntry[str], split: str | None, read: Reader, links: frozenset[Path]
-) -> Iterable[Entry]:
-    try:
-        if child.is_file():
-            return _file(child.path, read)
-        if child.is_dir(follow_symlinks=False):
-            return _folder(child.path, split, read, links)
-        if child.is_dir():
-            target, here = Path(child.path).resolve(), Path(child.path).parent.resolve()
-            loops = target in links or here.is_relative_to(target)
-            return () if loops else _folder(child.path, split, read, links | {target, here})
-    except OSError:  # a link that leads to itself
-        pass
-    return [refused(Path(child.path), UnreadableImage(_NO_FILE))]
+def _folder(root: Path, split: str | None, read: Reader) -> Iterator[Entry]:
+    """A table speaks for the files that it lists. With a `split`, it speaks for all below it."""
+    listed: set[str] = set()
+    for folder in walk(root):
+        tables = [file for file in folder.files if file.name.lower() == IMAGE_TABLE][-1:]
+        for table in tables:
+            yield from _once_each(_table(Path(table.path), split, read), listed)
+        if tables and split:
+            folder.subfolders.clear()
+            continue
+        found = (entry for file in folder.files if file not in tables for entry in _file(file.path, read))
+        others = chain(found, (refused(path, UnreadableImage(why)) for path, why in folder.unreadable))
+        yield from _once_each(others, listed) if listed else others
 
 
 def _table(path: Path, split: str | None, read: Reader) -> Iterator[Entry]:

@@ -6,6 +6,7 @@ from itertools import pairwise
 import pytest
 
 from msvcl_core.errors import UserError
+from msvcl_core.splits import Split
 from msvcl_training.ablation.budget import Estimate, searched_percent, steps_of
 from msvcl_training.ablation.cells import PERCENTS, Cell, grid_cells, part_of
 from msvcl_training.ablation.holdout import hold_out, labelled_patients
@@ -13,7 +14,6 @@ from msvcl_training.ablation.methods import RECIPES
 from msvcl_training.ablation.records import Timing
 from msvcl_training.data.loading import load_samples
 from msvcl_training.preset import Augmentation, load_preset
-from msvcl_training.samples import Split
 from toy_grid import write_phantoms
 
 PAPER = load_preset("paper")

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from data_sets import IMAGES, MASSES, write_set
+from data_sets import IMAGES, MASSES, write_set, write_tables
 from msvcl_core.errors import UserError
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.image import Side, Spacing, View
@@ -58,7 +58,7 @@ def test_the_clean_tables_give_these_values(tmp_path):
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_a_saved_form_gives_the_clean_result(tmp_path, form):
     clean = load_samples([write_set(tmp_path)])
-    write_set(tmp_path, SAVED_AS[form](IMAGES), SAVED_AS[form](MASSES))
+    write_tables(tmp_path, SAVED_AS[form](IMAGES), SAVED_AS[form](MASSES))
     assert load_samples([tmp_path / "images.csv"]) == clean
 
 

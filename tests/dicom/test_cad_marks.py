@@ -7,8 +7,9 @@ import pytest
 from pydicom import uid
 
 from dicom_files import RAMP, STUDY, foreign_finding, foreign_report, mammogram, save
-from msvcl_core.dicom.cad_marks import place_mark, read_cad_report
+from msvcl_core.dicom.cad_marks import read_cad_report
 from msvcl_core.dicom.content import dataset
+from msvcl_core.imaging.cad_placement import place_mark
 from msvcl_core.sources import read_header
 
 RAW_UID = "1.2.3.9"

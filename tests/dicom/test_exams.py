@@ -159,6 +159,21 @@ def test_link_loops_and_pipes_do_not_hang_a_listing(tmp_path):
     assert verdicts(tmp_path / "pipe") == {"pipe": "failed"}
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs links, pipes and long paths")
+def test_a_folder_is_walked_to_any_depth_and_once_however_many_links_lead_to_it(tmp_path):
+    deep = tmp_path / "tree"
+    for _ in range(600):
+        (deep := deep / "a").mkdir(parents=True)
+    save(mammogram(), deep / "image.dcm")
+    (tmp_path / "tree" / "0").symlink_to(deep)
+    (tmp_path / "tree" / "up").symlink_to(tmp_path)
+    save(mammogram(), tmp_path / "outside.dcm")
+    os.mkfifo(tmp_path / "tree" / "images.csv")
+    assert [entry.path.name for entry in scan([tmp_path / "tree"])] == ["images.csv", "image.dcm"]
+    (deep / "image.dcm").unlink()
+    os.removedirs(deep)  # pytest's own clearing up recurses
+
+
 def test_a_dicomdir_opens_its_disc(tmp_path):
     disc = FileSet()
     for each in FOUR:

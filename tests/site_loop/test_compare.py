@@ -7,10 +7,11 @@ import pytest
 from msvcl_core.analysis.manifest import OperatingPoint, read_manifest
 from msvcl_core.exam.findings import Density, DensityCategory, ImageResult, Status
 from msvcl_core.exam.image import ImageInfo, Spacing
+from msvcl_core.splits import Split
 from msvcl_resources import STARTER_MODEL
 from msvcl_training.comparison.run import compared, read_unaided
 from msvcl_training.evaluation.marks import Case
-from msvcl_training.samples import LabelledMass, Sample, Split
+from msvcl_training.samples import LabelledMass, Sample
 from reading_room import DISC_BOX, ELSEWHERE, mass
 
 POINT = OperatingPoint(threshold=0.5, sensitivity=0.8, false_per_image=0.5)

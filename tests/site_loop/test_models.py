@@ -93,7 +93,7 @@ def test_rolling_back_changes_the_results_and_styles_in_the_open_window(rooms, k
         library.roll_back()
 
 
-@pytest.mark.parametrize(("text", "reason"), [('{"format": 9}', "has format 9"), ("{", "cannot be read")])
+@pytest.mark.parametrize(("text", "reason"), [('{"format": 9}', "has format 9"), ("{", "is damaged")])
 def test_an_unreadable_choice_never_falls_back_to_another_model(text, reason):
     activations_file().parent.mkdir(parents=True)
     activations_file().write_text(text)

@@ -8,10 +8,11 @@ import torch
 from msvcl_core.exam.image import Spacing, View
 from msvcl_core.networks.landmarks import LandmarkNetwork
 from msvcl_core.sources import read_header
+from msvcl_core.splits import Split
 from msvcl_training.augment.source import PatchSource
 from msvcl_training.engine.cache import PictureCache
 from msvcl_training.preset import load_preset
-from msvcl_training.samples import Sample, Split
+from msvcl_training.samples import Sample
 from msvcl_training.tasks.landmarks import LandmarkTask
 
 ROWS, COLUMNS = np.indices((220, 160)) + 0.5

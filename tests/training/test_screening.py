@@ -26,13 +26,14 @@ from msvcl_core.networks.detector import Detector
 from msvcl_core.networks.patches import Footprints
 from msvcl_core.networks.settings import BackboneSettings
 from msvcl_core.sources import scan
+from msvcl_core.splits import Split
 from msvcl_training.augment.geometry import boxes_in_patch, randomly_moved
 from msvcl_training.augment.source import PatchSource
 from msvcl_training.cli import app
 from msvcl_training.model.calibrate import ObservedCase
 from msvcl_training.model.thresholds import Validation
 from msvcl_training.preset import Augmentation, load_preset
-from msvcl_training.samples import LabelledMass, Sample, Split
+from msvcl_training.samples import LabelledMass, Sample
 from msvcl_training.tasks.breasts import Candidate, labelled_candidates
 from msvcl_training.tasks.detection import NOWHERE, BoxLabels, DetectionTask
 from msvcl_training.tasks.mass_examples import MassExamples

@@ -10,6 +10,7 @@ from msvcl_core.analysis.sharing import shareable
 from msvcl_core.analysis.weights import load_networks
 from msvcl_core.errors import UserError
 from msvcl_core.home import active_model
+from msvcl_core.splits import Split
 from msvcl_training.augment.source import PatchSource
 from msvcl_training.engine import processes
 from msvcl_training.engine.progress import say
@@ -18,7 +19,7 @@ from msvcl_training.evaluation.record import measured_vendors
 from msvcl_training.evaluation.run import REPORT_FILE, evaluate_model
 from msvcl_training.model.assemble import assemble, write_manifest
 from msvcl_training.pretrain.stage import pretrain
-from msvcl_training.samples import Sample, Split
+from msvcl_training.samples import Sample
 from msvcl_training.styles.report import report_styles
 from msvcl_training.styles.stage import known_styles, patch_source, train_styles
 from msvcl_training.tasks.stage import STAGES, Finetuning, unlabelled_stages

@@ -10,6 +10,7 @@ from msvcl_core.exam.findings import RISK_OF, Birads, DensityCategory
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.grouping import paired_views
 from msvcl_core.exam.image import ImageInfo
+from msvcl_core.splits import Split
 
 # A plain 4 is a partial label. 0, 1 and 6 say nothing about how suspicious a mass looks.
 CATEGORIES_OF: dict[str, set[Birads]] = {rating.value: {rating} for rating in Birads} | {
@@ -18,12 +19,6 @@ CATEGORIES_OF: dict[str, set[Birads]] = {rating.value: {rating} for rating in Bi
     "4": {Birads.B4A, Birads.B4B, Birads.B4C},
 }
 APART_IOU = 0.05  # boxes that overlap less are of different places
-
-
-class Split(StrEnum):
-    TRAIN = "train"
-    VAL = "val"
-    TEST = "test"
 
 
 class Verdict(StrEnum):

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from msvcl_app.export.ledger import own_reports
 from msvcl_app.reading.values import ForeignMark
-from msvcl_core.dicom.cad_marks import place_mark, read_cad_report
+from msvcl_core.dicom.cad_marks import read_cad_report
 from msvcl_core.errors import FileContent, UnreadableImage
 from msvcl_core.exam.findings import ImageResult
 from msvcl_core.exam.grouping import Exam
+from msvcl_core.imaging.cad_placement import place_mark
 from msvcl_core.sources import Entry
 
 

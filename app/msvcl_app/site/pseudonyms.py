@@ -8,8 +8,9 @@ from filelock import FileLock
 from msvcl_app.durable import Stored, make_folder
 from msvcl_app.site.folders import site_folder
 from msvcl_core.exam.image import ImageInfo
+from msvcl_core.splits import Split, position_of, split_at
 
-VAL_SHARE, TEST_SHARE = 0.15, 0.2
+TEST_SHARE = 0.2
 LETTERS = "bcdfghjklmnpqrst"  # for hexadecimal digits, which a spreadsheet could take for a number
 
 
@@ -32,9 +33,8 @@ class Pseudonyms:
     def patient(self, image: ImageInfo) -> str:
         return self.name("patient", _person(image))
 
-    def split(self, image: ImageInfo) -> str:
-        position = int.from_bytes(self._digest("split", _person(image))[:6]) / 2**48
-        return "val" if position < VAL_SHARE else "test" if position >= 1 - TEST_SHARE else "train"
+    def split(self, image: ImageInfo) -> Split:
+        return split_at(position_of(self._digest("split", _person(image))), TEST_SHARE)
 
     def _digest(self, *facts: object) -> bytes:
         return hmac.digest(self._secret, ascii(facts).encode(), "sha256")

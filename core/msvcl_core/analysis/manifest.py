@@ -3,12 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError, model_validator
+from pydantic import BaseModel, model_validator
 
-from msvcl_core.errors import UserError, require_format
 from msvcl_core.exam.findings import Band, Bands, ModelId
 from msvcl_core.networks.settings import Architecture
-from msvcl_core.records import Record
+from msvcl_core.records import Record, read_versioned
 
 FORMAT = 2
 MANIFEST_FILE = "model.json"
@@ -105,17 +104,6 @@ class _Format1(BaseModel):
     population: str = ""
 
 
-class _Versioned(BaseModel):
-    format: int
-
-
 def read_manifest(folder: Path) -> Manifest:
-    file = folder / MANIFEST_FILE
-    try:
-        text = file.read_bytes()
-        require_format(file, _Versioned.model_validate_json(text).format, FORMAT)
-        return Manifest.model_validate_json(text)
-    except OSError as error:
-        raise UserError(f"{file} cannot be read ({error.strerror}). Choose a model's folder.") from error
-    except ValidationError as error:
-        raise UserError(f"{file} is damaged ({error.errors()[0]['msg']}). Copy the model again.") from error
+    remedy = "Choose a model's folder, or copy the model again."
+    return read_versioned(folder / MANIFEST_FILE, Manifest, FORMAT, remedy)

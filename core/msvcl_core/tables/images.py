@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msvcl_core.exam.findings import DensityCategory
 from msvcl_core.exam.image import NO_ID, ImageInfo, Side, Spacing, View
+from msvcl_core.splits import Split
 from msvcl_core.tables.cells import one_of, word
 from msvcl_core.tables.paths import FileFinder
 from msvcl_core.tables.sheet import Row, read_sheet
@@ -41,8 +42,8 @@ parse_malignant = one_of(
     {True: "malignant m cancer", False: "benign b benignwithoutcallback"},
     "Write benign or malignant, or leave it empty.",
 )
-parse_split = one_of(
-    {"train": "train training", "val": "val valid validation", "test": "test testing"},
+_split = one_of(
+    {Split.TRAIN: "train training", Split.VAL: "val valid validation", Split.TEST: "test testing"},
     "Write train, val or test.",
 )
 
@@ -62,7 +63,7 @@ class ImageRow:
     spacing: Spacing | None = None
     density: DensityCategory | None = None
     annotated: bool | None = None
-    split: str | None = None  # "train", "val" or "test"
+    split: Split | None = None
     landmarks: Path | None = None
     breast_malignant: bool | None = None
     breast_birads: str = ""
@@ -107,7 +108,7 @@ def _image_row(row: Row, files: FileFinder, folder: Path) -> ImageRow:
         spacing=_spacing(row),
         density=row.value("density", _density),
         annotated=row.value("annotated", _annotated),
-        split=row.value("split", parse_split),
+        split=row.value("split", _split),
         landmarks=row.value("landmarks", files.find),
         breast_malignant=row.value("breast_pathology", parse_malignant),
         breast_birads=row.value("breast_birads", parse_birads) or "",

@@ -7,7 +7,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from msvcl_core.errors import UserError
-from msvcl_training.samples import Sample, Split
+from msvcl_core.splits import Split
+from msvcl_training.samples import Sample
 
 
 @dataclass(frozen=True)

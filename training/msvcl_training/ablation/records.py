@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ConfigDict
 
-from msvcl_core.errors import UserError, require_format
-from msvcl_core.records import Record
+from msvcl_core.records import Record, read_versioned
 from msvcl_training.ablation.cells import Cell
 from msvcl_training.engine import atomic
 from msvcl_training.evaluation.metrics import Scores
@@ -92,10 +91,6 @@ class CellResult(Stored):
 Kind = TypeVar("Kind", bound=Stored)
 
 
-class _Versioned(BaseModel):
-    format: int
-
-
 def cell_file(folder: Path, cell: Cell) -> Path:
     return folder / CELLS_FOLDER / f"{cell.name}.json"
 
@@ -105,13 +100,5 @@ def write(file: Path, record: Stored) -> None:
 
 
 def read(file: Path, kind: type[Kind]) -> Kind:
-    try:
-        text = file.read_bytes()
-        require_format(file, _Versioned.model_validate_json(text).format, FORMAT)
-        return kind.model_validate_json(text)
-    except OSError as error:
-        raise UserError(
-            f"{file} cannot be read ({error.strerror}). Give the --out folder of a grid."
-        ) from error
-    except ValidationError as error:
-        raise UserError(f"{file} is damaged. Copy it again, or delete it and resume the grid.") from error
+    remedy = "Give the --out folder of a grid. Copy a damaged file again, or delete it and resume the grid."
+    return read_versioned(file, kind, FORMAT, remedy)

@@ -10,8 +10,8 @@ from torch import Tensor
 from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.filters import smoothed
 from msvcl_core.networks.patches import Indices, download, upload
+from msvcl_core.splits import Split
 from msvcl_training.engine.cache import PictureCache
-from msvcl_training.samples import Split
 
 BANDS_MM = (0.5, 2, 8)  # the upper bound of each band
 IMAGES_PER_VENDOR = 24

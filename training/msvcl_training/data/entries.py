@@ -11,10 +11,11 @@ from msvcl_core.errors import UnreadableImage, UnsuitableImage, UserError
 from msvcl_core.exam.findings import DensityCategory
 from msvcl_core.exam.image import ImageInfo
 from msvcl_core.sources import read_header
+from msvcl_core.splits import Split
 from msvcl_core.tables.images import IMAGE_TABLE, ImageRow, read_image_table
 from msvcl_training.data.files import PICTURE_SUFFIXES, DataFiles
 from msvcl_training.data.problems import Place, Problems
-from msvcl_training.samples import LabelledMass, Sample, Split, Verdict
+from msvcl_training.samples import LabelledMass, Sample, Verdict
 
 K = TypeVar("K", bound=Hashable)
 
@@ -147,7 +148,7 @@ class Entries:
             named=row.patient,
             listed=True,
             bad_cells=bool(row.problems),
-            split=Split(row.split) if row.split else None,
+            split=row.split,
             annotated=row.annotated,
             density=row.density,
             landmarks=row.landmarks,

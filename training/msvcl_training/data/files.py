@@ -1,10 +1,10 @@
 """Sorts the paths that a user gives into tables, box files and loose images."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msvcl_core.folders import walk
 from msvcl_core.tables.images import IMAGE_TABLE, TABLE_SUFFIXES
 from msvcl_core.tables.paths import FileFinder
 from msvcl_training.data.problems import Place, Problems
@@ -62,23 +62,25 @@ def sort_files(paths: Iterable[Path], problems: Problems) -> DataFiles:
 
 
 def _add_folder(root: Path, files: DataFiles, problems: Problems) -> None:
-    def refused(error: OSError) -> None:
-        problems.error(
-            Place(Path(error.filename)), f"It cannot be listed ({error.strerror}). Check its rights."
-        )
-
-    seen: set[Path] = set()
-    for name, folders, names in os.walk(root, onerror=refused, followlinks=True):
-        folder, real = Path(name), Path(name).resolve()
-        if real in seen:  # a link back into the tree
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(child for child in folders if not child.startswith("."))
-        for file in (folder / child for child in sorted(names) if not child.startswith(".")):
-            if file.name.lower() in (IMAGE_TABLE, MASS_TABLE, COCO_FILE) or is_review(file):
+    for folder in walk(root):
+        folder.subfolders[:] = [child for child in folder.subfolders if not child.name.startswith(".")]
+        for path, why in folder.unreadable:
+            if _is_label_file(path) or _may_be_image(path):
+                problems.error(Place(path), f"{why} Correct it, or move it away.")
+        for child in folder.files:
+            file = Path(child.path)
+            if _is_label_file(file):
                 files.add_labels(file)
-            elif file.suffix.lower() not in _NO_IMAGE_SUFFIXES and file.name.upper() != "DICOMDIR":
-                files.loose.setdefault(
-                    file.resolve() if file.is_symlink() else real / file.name, (file, root)
-                )
+            elif _may_be_image(file):
+                real = file.resolve() if child.is_symlink() else Path(folder.real_path, child.name)
+                files.loose.setdefault(real, (file, root))
+
+
+def _is_label_file(file: Path) -> bool:
+    known = file.name.lower() in (IMAGE_TABLE, MASS_TABLE, COCO_FILE) or is_review(file)
+    return known and not file.name.startswith(".")
+
+
+def _may_be_image(file: Path) -> bool:
+    other = file.suffix.lower() in _NO_IMAGE_SUFFIXES or file.name.upper() == "DICOMDIR"
+    return not (other or file.name.startswith("."))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from msvcl_core.errors import UserError
+from msvcl_core.splits import Split
 from msvcl_training.data import checks
 from msvcl_training.data.boxes import attach_boxes
 from msvcl_training.data.entries import Entries
@@ -12,7 +13,7 @@ from msvcl_training.data.files import sort_files
 from msvcl_training.data.patients import identify_patients
 from msvcl_training.data.problems import Place, Problems
 from msvcl_training.data.splits import assign_splits
-from msvcl_training.samples import Sample, Split
+from msvcl_training.samples import Sample
 
 MOST_LISTED = 20
 

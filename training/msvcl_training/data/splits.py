@@ -2,11 +2,10 @@
 
 import hashlib
 
+from msvcl_core.splits import Split, position_of, split_at
 from msvcl_training.data.entries import Entry, grouped
 from msvcl_training.data.problems import Problems
-from msvcl_training.samples import Split
 
-VAL_SHARE = 0.15
 TEST_SHARE = 0.15
 
 
@@ -24,21 +23,16 @@ def assign_splits(entries: list[Entry], problems: Problems) -> None:
                 )
         if not given:
             free.append(images)
-        _put(images, given[0].split if given else _split_at(_position(images)))
+        _put(images, given[0].split if given else split_at(_position(images), TEST_SHARE))
     _fill_empty_splits(patients, free)
 
 
 def _position(images: list[Entry]) -> float:
-    """From 0 to 1, by who the patient is alone: adding patients or moving files changes no split."""
     names = [entry.named for entry in images if entry.named]
     name = min(
         names or [entry.header.identity.patient_id.casefold() or entry.header.patient for entry in images]
     )
-    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:6]) / 2**48
-
-
-def _split_at(position: float) -> Split:
-    return Split.VAL if position < VAL_SHARE else Split.TEST if position >= 1 - TEST_SHARE else Split.TRAIN
+    return position_of(hashlib.sha256(name.encode()).digest())
 
 
 def _fill_empty_splits(patients: list[list[Entry]], free: list[list[Entry]]) -> None:

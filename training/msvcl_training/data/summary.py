@@ -9,7 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from msvcl_core.exam.image import View
-from msvcl_training.samples import Sample, Split, view_pairs
+from msvcl_core.splits import Split
+from msvcl_training.samples import Sample, view_pairs
 
 _COUNTS: dict[str, Callable[[Sequence[Sample]], int]] = {
     "Patients": lambda samples: len({s.image.patient for s in samples}),

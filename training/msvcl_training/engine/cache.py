@@ -16,10 +16,11 @@ from msvcl_core.exam.image import ImageInfo
 from msvcl_core.imaging.prepare import prepare
 from msvcl_core.imaging.transform import Floats, StoredToModel
 from msvcl_core.networks.patches import FlatPictures, resampled
+from msvcl_core.splits import Split
 from msvcl_core.threads import map_ahead
 from msvcl_training.engine.atomic import replacing
 from msvcl_training.engine.progress import say, tracked
-from msvcl_training.samples import Sample, Split, Verdict
+from msvcl_training.samples import Sample, Verdict
 
 FORMAT = 2  # raise it when `prepare` changes
 GPU_SHARE = 0.15  # pictures stay on disk if they would take more of the GPU's free memory than this

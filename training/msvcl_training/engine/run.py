@@ -14,12 +14,13 @@ from msvcl_core.atomic import PARTIAL
 from msvcl_core.errors import UserError
 from msvcl_core.home import active_model
 from msvcl_core.networks.settings import Architecture
+from msvcl_core.splits import Split
 from msvcl_training.data.review import with_reviews
 from msvcl_training.engine import atomic, processes
 from msvcl_training.engine.cache import CachedBreast, PictureCache, digest
 from msvcl_training.engine.run_folder import MODEL_FOLDER, PLAN_FILE, Plan, RunFolder
 from msvcl_training.preset import Preset
-from msvcl_training.samples import Sample, Split
+from msvcl_training.samples import Sample
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,11 @@ from typing import Any
 
 import safetensors.torch
 import torch
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from msvcl_core.analysis.weights import Weights
 from msvcl_core.errors import UserError
+from msvcl_core.records import read_versioned
 from msvcl_training.engine import atomic, processes
 from msvcl_training.engine.errors import is_out_of_memory
 from msvcl_training.engine.loop import Trainer
@@ -134,13 +135,7 @@ class RunFolder:
         return plan
 
     def _read_plan(self) -> Plan:
-        try:
-            plan = Plan.model_validate_json(self._plan_file.read_bytes())
-        except ValidationError:
-            plan = None
-        if plan is None or plan.format > FORMAT:
-            raise UserError(f"{self._plan_file} is damaged, or from another release. Choose another --out.")
-        return plan
+        return read_versioned(self._plan_file, Plan, FORMAT, "Choose another --out.")
 
     def _save_plan(self, plan: Plan) -> None:
         atomic.write(self._plan_file, plan.model_dump_json(indent=1).encode())

@@ -9,11 +9,12 @@ import numpy as np
 
 from msvcl_core.analysis.manifest import ENOUGH_MASSES, Manifest
 from msvcl_core.exam.findings import Mass
+from msvcl_core.splits import Split
 from msvcl_training.evaluation import metrics
 from msvcl_training.evaluation.estimators import Patients, interval
 from msvcl_training.evaluation.marks import Case, assign
 from msvcl_training.evaluation.screening import screening_figures
-from msvcl_training.samples import LabelledMass, Split
+from msvcl_training.samples import LabelledMass
 
 Json: TypeAlias = dict[str, Any]
 

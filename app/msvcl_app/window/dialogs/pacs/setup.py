@@ -7,7 +7,6 @@ from typing import Any
 from pydantic import ValidationError
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QListWidget, QWidget
 
-from msvcl_app.durable import first_problem
 from msvcl_app.pacs.calling import echo
 from msvcl_app.pacs.config import Listen, Network, Retrieval, config_file
 from msvcl_app.pacs.outbox import Outbox
@@ -15,6 +14,7 @@ from msvcl_app.window.dialogs.working import Host, WorkingDialog
 from msvcl_app.window.parts import STRETCH, button, check_box, column, label, row, show_text
 from msvcl_app.window.theme import px
 from msvcl_core.errors import UserError
+from msvcl_core.records import first_problem
 
 _NEW_NODE = {"name": "PACS", "ae_title": "", "host": "", "port": 104, "retrieval": Retrieval.GET}
 
