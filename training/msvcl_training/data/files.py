@@ -11,7 +11,7 @@ from msvcl_training.data.problems import Place, Problems
 
 MASS_TABLE = "masses.csv"
 COCO_FILE = "masses.json"
-REVIEW_TABLE = "review.csv"  # also the end of a longer name
+REVIEW_ENDING = ".review.csv"
 PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg"}
 
 _NO_IMAGE_SUFFIXES = {
@@ -21,7 +21,7 @@ _NO_IMAGE_SUFFIXES = {
 
 
 def is_review(file: Path) -> bool:
-    return file.name.lower().endswith(REVIEW_TABLE)
+    return f".{file.name.lower()}".endswith(REVIEW_ENDING)
 
 
 @dataclass
