@@ -64,7 +64,7 @@ class LoneFind(Record):
 LONE_COLUMNS = ("Found only by", "Image", "View", "Box", "Pathology")
 
 
-class Comparison(Record):
+class ModelComparison(Record):
     format: int = FORMAT
     models: tuple[str, ...]  # name and version: the old one, then the new
     verdict: str
@@ -79,8 +79,8 @@ class Comparison(Record):
         )
 
 
-def read_comparison(folder: Path) -> Comparison | None:
+def read_comparison(folder: Path) -> ModelComparison | None:
     try:
-        return read_versioned(folder / COMPARISON_FILE, Comparison, FORMAT, "Compare the models again.")
+        return read_versioned(folder / COMPARISON_FILE, ModelComparison, FORMAT, "Compare the models again.")
     except AbsentFile:
         return None

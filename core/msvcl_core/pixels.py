@@ -1,14 +1,14 @@
 """An image's pixels, whatever its file format."""
 
 from msvcl_core.dicom.decode import decode
-from msvcl_core.dicom.display import Curve, Pixels, Window
+from msvcl_core.dicom.display import GreyWindow, Pixels, WindowShape
 from msvcl_core.dicom.file import looks_like_dicom, read_dicom
 from msvcl_core.dicom.values import text
 from msvcl_core.errors import UnreadableImage
 from msvcl_core.exam.image import ImageInfo
 from msvcl_core.files import open_input
 
-__all__ = ["Curve", "Pixels", "Window", "read_pixels", "require_same_image"]
+__all__ = ["GreyWindow", "Pixels", "WindowShape", "read_pixels", "require_same_image"]
 
 _CHANGED = "The file has changed since it was listed. Open it again."
 

@@ -25,7 +25,7 @@ from msvcl_core.folders import NO_ORDINARY_FILE, walk
 from msvcl_core.tables.images import IMAGE_TABLE, TABLE_SUFFIXES, read_image_table
 
 Entry = ImageInfo | ImageResult
-Reader = Callable[[str], Entry]
+HeaderReader = Callable[[str], Entry]
 
 _IMAGE_SUFFIXES = (".dcm", ".dicom", ".dic", ".ima", ".img", ".png", ".jpg", ".jpeg", ".zip")
 
@@ -61,7 +61,7 @@ def refused(source: Path | ImageInfo, error: UserError) -> ImageResult:
     )
 
 
-def scan(paths: Iterable[Path], split: str | None = None, read: Reader = read_entry) -> Iterator[Entry]:
+def scan(paths: Iterable[Path], split: str | None = None, read: HeaderReader = read_entry) -> Iterator[Entry]:
     """`split` picks among a table's rows. `read` is called once for each file on disk, so it can cache."""
     named = list(paths)
     entries = (entry for path in named for entry in _named(path, split, read))
@@ -75,7 +75,7 @@ def _once_each(entries: Iterable[Entry], seen: set[str]) -> Iterator[Entry]:
             yield entry
 
 
-def _named(path: Path, split: str | None, read: Reader) -> Iterable[Entry]:
+def _named(path: Path, split: str | None, read: HeaderReader) -> Iterable[Entry]:
     if path.is_dir():
         return _folder(path, split, read)
     if path.suffix.lower() in TABLE_SUFFIXES:
@@ -88,7 +88,7 @@ def _named(path: Path, split: str | None, read: Reader) -> Iterable[Entry]:
     return _file(str(path), read)
 
 
-def _folder(root: Path, split: str | None, read: Reader) -> Iterator[Entry]:
+def _folder(root: Path, split: str | None, read: HeaderReader) -> Iterator[Entry]:
     """A table speaks for the files that it lists. With a `split`, it speaks for all below it."""
     listed: set[str] = set()
     for folder in walk(root):
@@ -103,7 +103,7 @@ def _folder(root: Path, split: str | None, read: Reader) -> Iterator[Entry]:
         yield from _once_each(others, listed) if listed else others
 
 
-def _table(path: Path, split: str | None, read: Reader) -> Iterator[Entry]:
+def _table(path: Path, split: str | None, read: HeaderReader) -> Iterator[Entry]:
     try:
         rows = read_image_table(path)
     except UserError as error:
@@ -121,7 +121,7 @@ def _table(path: Path, split: str | None, read: Reader) -> Iterator[Entry]:
             yield entry
 
 
-def _file(path: str, read: Reader) -> Iterable[Entry]:
+def _file(path: str, read: HeaderReader) -> Iterable[Entry]:
     entry = read(path)
     return (
         _zip(entry.path) if isinstance(entry, ImageResult) and entry.content is FileContent.ZIP else (entry,)

@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from msvcl_core.errors import UserError
-from msvcl_training.ablation.jobs import Board, Job
+from msvcl_training.ablation.job_board import GridJob, JobBoard
 
 
 def job(folder, name, log, needs=(), error=None):
@@ -16,7 +16,7 @@ def job(folder, name, log, needs=(), error=None):
         assert all(need.result.exists() for need in needs)
         (folder / name).touch()
 
-    return Job(name, folder / name, work, needs)
+    return GridJob(name, folder / name, work, needs)
 
 
 def test_each_job_is_done_once_and_after_what_it_needs(tmp_path):
@@ -24,13 +24,13 @@ def test_each_job_is_done_once_and_after_what_it_needs(tmp_path):
     shared = job(tmp_path, "pretraining", log, [job(tmp_path, "styles", log)])
     cells = [job(tmp_path, f"cell{n}", log, [shared] * (n % 2)) for n in range(8)]
     with ThreadPoolExecutor(4) as workers:
-        list(workers.map(lambda _: list(Board(tmp_path).work_on(cells)), range(4)))
+        list(workers.map(lambda _: list(JobBoard(tmp_path).work_on(cells)), range(4)))
     assert sorted(log) == [*(cell.name for cell in cells), "pretraining", "styles"]
-    assert Board(tmp_path).failures() == {}
+    assert JobBoard(tmp_path).failures() == {}
 
 
 def test_a_failure_costs_only_what_depends_on_it_and_is_tried_again_next_time(tmp_path):
-    log, board = [], Board(tmp_path)
+    log, board = [], JobBoard(tmp_path)
     diverging = job(tmp_path, "start", log, error=UserError("The loss diverged."))
     cells = [
         job(tmp_path, "dependent", log, [diverging]),

@@ -10,7 +10,7 @@ from pydicom.fileset import FileSet
 
 from dicom_files import RAMP, RAW, mammogram, save
 from msvcl_core.exam.findings import ImageResult
-from msvcl_core.exam.grouping import Match, group_exams, paired_views, priors_of
+from msvcl_core.exam.grouping import PatientMatch, group_exams, paired_views, priors_of
 from msvcl_core.exam.image import ImageInfo, Side, View
 from msvcl_core.pixels import read_pixels
 from msvcl_core.sources import scan
@@ -123,10 +123,10 @@ def test_priors_need_id_name_issuer_and_birth_date(exams_of):
     )
     found = [(prior.taken.year, match) for prior, match in priors_of(now, exams)]
     assert found == [
-        (2022, Match.CONFLICT),
-        (2020, Match.SAME),
-        (2019, Match.CONFLICT),
-        (2018, Match.CONFLICT),
+        (2022, PatientMatch.CONFLICT),
+        (2020, PatientMatch.SAME),
+        (2019, PatientMatch.CONFLICT),
+        (2018, PatientMatch.CONFLICT),
     ]
 
 

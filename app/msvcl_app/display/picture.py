@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from msvcl_core.dicom.display import Codes
+from msvcl_core.dicom.display import StoredValues
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.image import PLAUSIBLE_EXTENT_MM, ImageInfo, Orientation, Side, Spacing
 from msvcl_core.imaging.breast import MASK_MM, find_breast
@@ -25,7 +25,7 @@ class Picture:
     info: ImageInfo
     frame: int
     pixels: Pixels
-    pyramid: tuple[Codes, ...]  # each level averages 2 × 2 pixels of the one before
+    pyramid: tuple[StoredValues, ...]  # each level averages 2 × 2 pixels of the one before
     turn: Orientation
     wall_is_left: bool
     tissue: NDArray[np.bool_]  # as hung, in cells of MASK_MM

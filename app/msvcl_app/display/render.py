@@ -12,7 +12,7 @@ from msvcl_app.display.placement import Placement, corners, grown, holds, overla
 from msvcl_app.display.tile import Tile, at_coarser_level, cut_tile, sampled
 from msvcl_core.exam.findings import Restyled
 from msvcl_core.exam.geometry import Box
-from msvcl_core.pixels import Pixels, Window
+from msvcl_core.pixels import GreyWindow, Pixels
 
 Part = tuple[slice, slice]
 WHOLE: Part = slice(None), slice(None)
@@ -26,7 +26,7 @@ class Tone:
     harder: float = 0.0
     inverted: bool = False
 
-    def window_in(self, pixels: Pixels) -> Window:
+    def window_in(self, pixels: Pixels) -> GreyWindow:
         stored = next((window for window in pixels.windows if window.name == self.window), pixels.windows[0])
         return pixels.dragged(stored, self.brighter, self.harder) if self.dragged else stored
 

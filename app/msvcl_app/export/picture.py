@@ -12,7 +12,7 @@ from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.image import ImageInfo, Orientation, Side, Spacing
 from msvcl_core.imaging.breast import chest_wall_is_left
 from msvcl_core.imaging.transform import StoredToModel, turned
-from msvcl_core.pixels import Window, read_pixels
+from msvcl_core.pixels import GreyWindow, read_pixels
 from msvcl_resources import FOLDER
 
 TEXT, SUGGESTED, CONFIRMED = "#e6e9ee", "#ffc24b", "#5fd4f4"
@@ -29,7 +29,7 @@ class Thumbnail:
     image: ImageInfo
     picture: Image.Image
     turn: Orientation
-    window: Window
+    window: GreyWindow
     inverse: bool
 
     @classmethod

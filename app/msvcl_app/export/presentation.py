@@ -16,7 +16,7 @@ from msvcl_core.dicom.content import dataset, flat, reference
 from msvcl_core.dicom.header import PRODUCT
 from msvcl_core.exam.geometry import Point
 from msvcl_core.exam.image import ImageInfo, Orientation
-from msvcl_core.pixels import Curve, Window
+from msvcl_core.pixels import GreyWindow, WindowShape
 
 _LAYERS = {
     "SUGGESTED": "Suggested by the model only",
@@ -145,13 +145,13 @@ def _area(view: Thumbnail) -> Dataset:
     )
 
 
-def _voi(window: Window) -> Dataset:
+def _voi(window: GreyWindow) -> Dataset:
     if window.table is not None:
         first, table = round(window.centre - window.width / 2), Dataset()
         table.add_new("LUTDescriptor", "SS" if first < 0 else "US", [len(window.table) % 65536, first, 16])
         table.add_new("LUTData", "OW", np.rint(window.table * 65535).astype("<u2").tobytes())
         return dataset(VOILUTSequence=[table])
-    if window.curve is Curve.SIGMOID:
+    if window.curve is WindowShape.SIGMOID:
         return dataset(
             WindowCenter=f"{window.centre:g}", WindowWidth=f"{window.width:g}", VOILUTFunction="SIGMOID"
         )

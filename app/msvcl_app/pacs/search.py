@@ -12,7 +12,7 @@ from msvcl_app.pacs.config import Network, Node
 from msvcl_core.dicom.classes import FIND
 from msvcl_core.dicom.content import dataset
 from msvcl_core.errors import UserError
-from msvcl_core.exam.grouping import Match, match_patient
+from msvcl_core.exam.grouping import PatientMatch, match_patient
 from msvcl_core.exam.identity import Identity
 
 MOST_MATCHES = 500
@@ -83,7 +83,12 @@ def priors_on(network: Network, node: Node, study: FoundStudy) -> list[FoundStud
     matches = [
         (match_patient(study.identity, each.identity), each) for each in found if each.when < study.when
     ]
-    return [each for wanted in (Match.SAME, Match.CONFLICT) for match, each in matches if match is wanted]
+    return [
+        each
+        for wanted in (PatientMatch.SAME, PatientMatch.CONFLICT)
+        for match, each in matches
+        if match is wanted
+    ]
 
 
 def _identifier(query: Query) -> Dataset:

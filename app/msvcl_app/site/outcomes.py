@@ -15,7 +15,7 @@ from msvcl_core.errors import UserError
 from msvcl_core.exam.image import Side
 from msvcl_core.records import Record
 from msvcl_core.tables.cells import one_of, whole
-from msvcl_core.tables.sheet import Row, read_sheet
+from msvcl_core.tables.sheet import SheetRow, read_sheet
 
 SAME_LESION_IOU = 0.2
 MOST_LISTED = 10
@@ -115,7 +115,7 @@ def _accession(text: str) -> str:
     return whole(text).casefold().lstrip("0")
 
 
-def _subject(row: Row, finished: Finished, side: Side | None) -> Lesion | Side | None:
+def _subject(row: SheetRow, finished: Finished, side: Side | None) -> Lesion | Side | None:
     number = whole(row.text("finding"))
     if not number:
         if side is None:

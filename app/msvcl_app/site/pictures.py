@@ -13,7 +13,15 @@ from msvcl_core.errors import UnsuitableImage
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.image import ImageInfo, Orientation, Spacing
 from msvcl_core.files import open_input
-from msvcl_core.imaging.breast import MASK_MM, THIN_MM, Breast, Mask, Picture, find_breast, why_not_a_breast
+from msvcl_core.imaging.breast import (
+    MASK_MM,
+    THIN_MM,
+    Breast,
+    GreyPicture,
+    Mask,
+    find_breast,
+    why_not_a_breast,
+)
 from msvcl_core.imaging.prepare import SKIN_MARGIN_MM
 from msvcl_core.imaging.transform import StoredToModel, turned
 from msvcl_core.pixels import read_pixels
@@ -56,14 +64,14 @@ def upright_box(image: ImageInfo, box: Box) -> Box:
     return Box(*in_pixels.boxes_to_model(box)[0].tolist())
 
 
-def _kept(picture: Picture, breast: Breast) -> Mask:
+def _kept(picture: GreyPicture, breast: Breast) -> Mask:
     """A line of text close to the skin can pass for part of the breast, but it is thin and long."""
     bulk = cv2.morphologyEx(breast.mask.astype(np.uint8), cv2.MORPH_OPEN, np.ones((THIN_MM,) * 2, np.uint8))
     kept = _grown(breast.mask, SKIN_MARGIN_MM) & _grown(bulk.astype(bool), NIPPLE_MM)
     return kept & ~_text_across(kept, picture, breast)
 
 
-def _text_across(kept: Mask, picture: Picture, breast: Breast) -> Mask:
+def _text_across(kept: Mask, picture: GreyPicture, breast: Breast) -> Mask:
     """Hazy air can pass for skin, and so keep the end of a label. Its other letters lie outside."""
     top = np.percentile(picture[breast.tissue], 99)
     bright = picture > breast.air + LETTER_GREY * (top - breast.air)

@@ -10,7 +10,7 @@ from threading import Thread
 import psutil
 
 from msvcl_app.durable import Stored, make_folder
-from msvcl_core.comparison import COMPARISON_FILE, Comparison, read_comparison
+from msvcl_core.comparison import COMPARISON_FILE, ModelComparison, read_comparison
 
 SAME_START_SECONDS = 2  # the system's record of a start can shift as its clock is adjusted
 
@@ -88,7 +88,7 @@ class ComparingProcess(TrainerProcess):
         self._folder = folder
 
     @property
-    def result(self) -> Comparison | None:
+    def result(self) -> ModelComparison | None:
         return read_comparison(self._folder)
 
     @property

@@ -28,7 +28,7 @@ from msvcl_app.store.database import ExamKey
 from msvcl_app.store.store import Store
 from msvcl_app.worker.client import Worker
 from msvcl_core.errors import UserError
-from msvcl_core.exam.grouping import Exam, Match, priors_of
+from msvcl_core.exam.grouping import Exam, PatientMatch, priors_of
 from msvcl_core.exam.image import ImageInfo, Side, View
 from msvcl_core.home import active_model
 from msvcl_core.sources import Entry
@@ -173,7 +173,7 @@ class Workstation:
         self.worklist.clear()
         self.current.show(None)
 
-    def priors(self) -> list[tuple[Exam, Match]]:
+    def priors(self) -> list[tuple[Exam, PatientMatch]]:
         return (
             priors_of(self.session.exam, (row.exam for row in self.worklist.by_key.values()))
             if self.session

@@ -3,7 +3,7 @@
 import numpy as np
 from pydicom import Dataset
 
-from msvcl_core.dicom.display import Curve, Floats, Pixels, Window, fitted_window
+from msvcl_core.dicom.display import Floats32, GreyWindow, Pixels, WindowShape, fitted_window
 from msvcl_core.dicom.file import DicomFile
 from msvcl_core.dicom.stored import read_frame, read_layout
 from msvcl_core.dicom.values import item, items, number, numbers, raw, shorts, text, texts
@@ -35,10 +35,10 @@ def _for_frame(dataset: Dataset, frame: int, macro: str) -> Dataset:
     return next((found for group in groups for found in items(group, macro)), dataset)
 
 
-def _modality_values(dataset: Dataset, stored: np.ndarray) -> Floats:
+def _modality_values(dataset: Dataset, stored: np.ndarray) -> Floats32:
     if table := _read_table(item(dataset, "ModalityLUTSequence"), signed=bool(stored[0] < 0)):
         first, entries, _ = table
-        values: Floats = np.take(entries, stored - first, mode="clip")
+        values: Floats32 = np.take(entries, stored - first, mode="clip")
         return values
     slope, intercept = number(dataset, "RescaleSlope", 1) or 1, number(dataset, "RescaleIntercept", 0)
     return np.asarray(np.clip(stored * slope + intercept, -1e30, 1e30), np.float32)
@@ -52,7 +52,7 @@ def _padding(dataset: Dataset, lowest: int) -> range:
     return range(max(0, min(indices)), max(0, max(indices) + 1))
 
 
-def _tables(dataset: Dataset, signed: bool) -> list[Window]:
+def _tables(dataset: Dataset, signed: bool) -> list[GreyWindow]:
     windows = []
     for ordinal, lut in enumerate(items(dataset, "VOILUTSequence"), 1):
         if table := _read_table(lut, signed):
@@ -61,11 +61,13 @@ def _tables(dataset: Dataset, signed: bool) -> list[Window]:
             used = int(entries.max()).bit_length()
             top = (1 << (bits if used <= bits <= used + 1 else used)) - 1
             name, width = text(lut, "LUTExplanation") or f"Table {ordinal}", len(entries) - 1
-            windows.append(Window(name, first + width / 2, width, Curve.TABLE, entries / np.float32(top)))
+            windows.append(
+                GreyWindow(name, first + width / 2, width, WindowShape.TABLE, entries / np.float32(top))
+            )
     return windows
 
 
-def _windows(dataset: Dataset) -> list[Window]:
+def _windows(dataset: Dataset) -> list[GreyWindow]:
     function, names = text(dataset, "VOILUTFunction"), texts(dataset, "WindowCenterWidthExplanation")
     pairs = zip(numbers(dataset, "WindowCenter"), numbers(dataset, "WindowWidth"), strict=False)
     windows = []
@@ -75,12 +77,14 @@ def _windows(dataset: Dataset) -> list[Window]:
             centre, width = centre - 0.5, width - 1
         if width > 0:
             windows.append(
-                Window(name, centre, width, Curve.SIGMOID if function == "SIGMOID" else Curve.LINEAR)
+                GreyWindow(
+                    name, centre, width, WindowShape.SIGMOID if function == "SIGMOID" else WindowShape.LINEAR
+                )
             )
     return windows
 
 
-def _read_table(lut: Dataset, signed: bool) -> tuple[int, Floats, int] | None:
+def _read_table(lut: Dataset, signed: bool) -> tuple[int, Floats32, int] | None:
     """The first value mapped, the entries and their bits (PS3.3 C.11.1.1), if the table is usable."""
     descriptor, data = shorts(lut, "LUTDescriptor"), raw(lut, "LUTData")
     if len(descriptor) != 3:

@@ -10,18 +10,18 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
-Codes = NDArray[np.uint8] | NDArray[np.uint16]
+Floats32 = NDArray[np.float32]
+StoredValues = NDArray[np.uint8] | NDArray[np.uint16]
 
 
-class Curve(StrEnum):
+class WindowShape(StrEnum):
     LINEAR = "linear"
     SIGMOID = "sigmoid"
     TABLE = "table"
 
 
 @dataclass(frozen=True)
-class Window:
+class GreyWindow:
     """Centre and width are in modality values, and exact: a linear window runs from c - w/2 to c + w/2.
 
     A table is stretched over that range, so it keeps its shape when dragged.
@@ -30,15 +30,15 @@ class Window:
     name: str
     centre: float
     width: float
-    curve: Curve = Curve.LINEAR
-    table: Floats | None = field(default=None, compare=False, repr=False)
+    curve: WindowShape = WindowShape.LINEAR
+    table: Floats32 | None = field(default=None, compare=False, repr=False)
 
-    def apply(self, levels: Floats) -> Floats:
+    def apply(self, levels: Floats32) -> Floats32:
         """PS3.3 C.11.2.1.2 and C.11.2.1.3, to 0..1."""
         position = (levels.astype(np.float64) - self.centre) / self.width
         if self.table is not None:
             grey = np.interp(position, np.linspace(-0.5, 0.5, len(self.table)), self.table)
-        elif self.curve is Curve.SIGMOID:
+        elif self.curve is WindowShape.SIGMOID:
             grey = 0.5 + 0.5 * np.tanh(2 * position)
         else:
             grey = np.clip(position + 0.5, 0, 1)
@@ -49,13 +49,13 @@ class Window:
 class Pixels:
     """One frame, in stored layout."""
 
-    values: Codes  # indices into `levels` and any `lut`: stored values, shifted up if they were signed
-    levels: Floats  # the modality value of each index
-    windows: tuple[Window, ...]  # never empty; the first is the default
+    values: StoredValues  # indices into `levels` and any `lut`: stored values, shifted up if they were signed
+    levels: Floats32  # the modality value of each index
+    windows: tuple[GreyWindow, ...]  # never empty; the first is the default
     inverse: bool = False  # high values are stored for dark
     padding: range = range(0)  # indices that are no part of the image
 
-    def lut(self, window: Window | None = None, invert: bool = False) -> Floats:
+    def lut(self, window: GreyWindow | None = None, invert: bool = False) -> Floats32:
         """Display grey, 0..1, for each index. `invert` is the reader's wish for black tissue on white."""
         grey = (window or self.windows[0]).apply(self.levels)
         if self.inverse != invert:
@@ -67,7 +67,7 @@ class Pixels:
         """`lut[values]`, three times as fast."""
         return cv2.LUT(self.values, np.pad(lut, (0, (1 << 8 * self.values.itemsize) - len(lut))))
 
-    def dragged(self, window: Window, brighter: float, harder: float) -> Window:
+    def dragged(self, window: GreyWindow, brighter: float, harder: float) -> GreyWindow:
         """`window` after a drag, in which 1 is a long way. It stays where something can be seen."""
         low, high = self._extent
         span = max(high - low, 1e-6)
@@ -77,7 +77,7 @@ class Pixels:
         centre = float(np.clip(centre, min(low, window.centre), max(high, window.centre)))
         return replace(window, centre=centre, width=width)
 
-    def shrunk(self, width: int, height: int) -> Floats:
+    def shrunk(self, width: int, height: int) -> Floats32:
         """The default picture, 0..1 and white tissue on black, averaged over the whole stored extent."""
         rows, columns = self.values.shape
         grey = self.mapped(self.lut())
@@ -99,7 +99,7 @@ class Pixels:
         return level_range(self.values, self.levels, self.padding)
 
 
-def level_range(values: Codes, levels: Floats, padding: range) -> tuple[float, float]:
+def level_range(values: StoredValues, levels: Floats32, padding: range) -> tuple[float, float]:
     """The lowest and highest modality value outside the padding."""
     used = cv2.calcHist([values], [0], None, [len(levels)], [0, len(levels)]).ravel() > 0
     used[padding.start : padding.stop] = False
@@ -107,11 +107,11 @@ def level_range(values: Codes, levels: Floats, padding: range) -> tuple[float, f
     return float(present.min()), float(present.max())
 
 
-def fitted_window(values: Codes, levels: Floats, padding: range = range(0)) -> Window:
+def fitted_window(values: StoredValues, levels: Floats32, padding: range = range(0)) -> GreyWindow:
     """For an image that stores none: the whole scale, unless the image uses less than half of it."""
     low, high = float(levels.min()), float(levels.max())
     if len(levels) > 256:
         least, most = level_range(values, levels, padding)
         if 0 < most - least < (high - low) / 2:
             low, high = least, most
-    return Window("Full range", (low + high) / 2, max(high - low, 1e-6))
+    return GreyWindow("Full range", (low + high) / 2, max(high - low, 1e-6))

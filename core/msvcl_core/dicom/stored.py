@@ -11,7 +11,7 @@ from pydicom.pixels.decoders.base import get_decoder
 from pydicom.uid import ExplicitVRBigEndian, ExplicitVRLittleEndian
 
 from msvcl_core.dicom.decoders import decompress
-from msvcl_core.dicom.display import Codes
+from msvcl_core.dicom.display import StoredValues
 from msvcl_core.dicom.file import CUT_OFF, DicomFile
 from msvcl_core.dicom.values import number, short, text
 from msvcl_core.errors import UnreadableImage
@@ -62,7 +62,7 @@ def read_layout(dataset: Dataset) -> PixelLayout:
     return layout
 
 
-def read_frame(file: DicomFile, layout: PixelLayout, frame: int) -> Codes:
+def read_frame(file: DicomFile, layout: PixelLayout, frame: int) -> StoredValues:
     """Grey values from 0 up: signed ones are shifted by half their range."""
     if file.is_compressed:
         values = decompress(file.syntax, _compressed_frame(file, layout, frame), _decoder_options(layout))
@@ -78,7 +78,7 @@ def read_frame(file: DicomFile, layout: PixelLayout, frame: int) -> Codes:
         values ^= -layout.lowest
     if layout.bits_stored < 8 * values.itemsize:
         values &= (1 << layout.bits_stored) - 1  # the spare bits may hold a sign, an overlay or noise
-    return cast(Codes, values)
+    return cast(StoredValues, values)
 
 
 def require_all_frames(file: DicomFile) -> None:

@@ -61,7 +61,7 @@ class Exam:
         return min((image.taken for image in self.images if image.taken), default=None)
 
 
-class Match(Enum):
+class PatientMatch(Enum):
     SAME = auto()
     CONFLICT = auto()  # the ID agrees but something else does not: ask the reader
     OTHER = auto()
@@ -86,24 +86,24 @@ def paired_views(images: Sequence[ImageInfo]) -> list[tuple[int, int]]:
     ]
 
 
-def match_patient(one: Identity, other: Identity) -> Match:
+def match_patient(one: Identity, other: Identity) -> PatientMatch:
     if not one.patient_id or one.patient_id != other.patient_id:
-        return Match.OTHER
+        return PatientMatch.OTHER
     if (one.issuer, one.birth_date) != (other.issuer, other.birth_date):
-        return Match.CONFLICT
+        return PatientMatch.CONFLICT
     # A name may have changed on marriage, but twins and mistyped IDs look just the same.
     names = one.person.name_words, other.person.name_words
     alike = min(map(len, names)) > 1 and one.person.agrees_with(other.person)
-    return Match.SAME if alike or names[0] == names[1] else Match.CONFLICT
+    return PatientMatch.SAME if alike or names[0] == names[1] else PatientMatch.CONFLICT
 
 
-def priors_of(exam: Exam, exams: Iterable[Exam]) -> list[tuple[Exam, Match]]:
+def priors_of(exam: Exam, exams: Iterable[Exam]) -> list[tuple[Exam, PatientMatch]]:
     """Earlier exams that are, or may be, of the same person. Newest first."""
     now = exam.taken
     earlier = [other for other in exams if now and other.taken and other.taken < now]
     earlier.sort(key=lambda other: other.taken or datetime.min, reverse=True)
     matches = [(other, match_patient(exam.identity, other.identity)) for other in earlier]
-    return [(other, match) for other, match in matches if match is not Match.OTHER]
+    return [(other, match) for other, match in matches if match is not PatientMatch.OTHER]
 
 
 def _exams_of_study(images: list[ImageInfo]) -> list[Exam]:

@@ -17,7 +17,7 @@ NOISE_GRAIN = 0.85  # the finest detail's share of all spread: 0.94 in noise, an
 EVEN_SPREAD = 0.002  # of the tissue's brightness: half a grey level in 256
 
 Mask = NDArray[np.bool_]
-Picture = NDArray[np.floating]
+GreyPicture = NDArray[np.floating]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class Breast:
         return mask[:, to_skin]
 
 
-def find_breast(picture: Picture) -> Breast:
+def find_breast(picture: GreyPicture) -> Breast:
     """`picture` has white tissue on black, from 0 to 1, in pixels of about MASK_MM."""
     inside = _inside_frame(picture)
     exposed = _without_padding(picture, inside)
@@ -82,7 +82,7 @@ def find_breast(picture: Picture) -> Breast:
     return next((breast for breast in chain([first], tries) if breast.has_outline), first)
 
 
-def chest_wall_is_left(picture: Picture) -> bool:
+def chest_wall_is_left(picture: GreyPicture) -> bool:
     """For hanging an upright picture of unknown orientation and any pixel size."""
     scale = 240 / max(picture.shape)
     size = [max(round(length * scale), 1) for length in picture.shape[::-1]]
@@ -90,7 +90,7 @@ def chest_wall_is_left(picture: Picture) -> bool:
     return find_breast(np.asarray(small, np.float32)).wall_is_left
 
 
-def why_not_a_breast(picture: Picture, breast: Breast) -> str | None:
+def why_not_a_breast(picture: GreyPicture, breast: Breast) -> str | None:
     if breast.tissue.sum() < MIN_AREA_MM2:
         return "it is blank, or shows nothing as large as a breast"
     if not _has_texture(picture, breast):
@@ -100,7 +100,7 @@ def why_not_a_breast(picture: Picture, breast: Breast) -> str | None:
     return None
 
 
-def _has_texture(picture: Picture, breast: Breast) -> bool:
+def _has_texture(picture: GreyPicture, breast: Breast) -> bool:
     """Processing can leave a fatty breast very flat, so this asks only for some structure beyond noise."""
     within_skin = cv2.erode(breast.tissue.astype(np.uint8), _disc(7)) > 0
     greys = picture[within_skin]
@@ -112,7 +112,7 @@ def _has_texture(picture: Picture, breast: Breast) -> bool:
     return bool(grain.std() < NOISE_GRAIN * calm[within_skin].std())
 
 
-def _inside_frame(picture: Picture) -> Mask:
+def _inside_frame(picture: GreyPicture) -> Mask:
     """False on the white bands that a scanner or an export leaves along the edges."""
     white = picture >= _frame_grey(picture)
     inside = np.ones(picture.shape, bool)
@@ -123,7 +123,7 @@ def _inside_frame(picture: Picture) -> Mask:
     return inside
 
 
-def _frame_grey(picture: Picture) -> float:
+def _frame_grey(picture: GreyPicture) -> float:
     """A flat breast is nearly white all over, and its chest wall must not pass for a frame."""
     top = float(np.percentile(picture, 99.8))
     middle = picture[FRAME_MM:-FRAME_MM, FRAME_MM:-FRAME_MM]
@@ -132,14 +132,14 @@ def _frame_grey(picture: Picture) -> float:
     return (float(np.median(lit)) + top) / 2 if is_flat else 0.8 * top
 
 
-def _without_padding(picture: Picture, inside: Mask) -> Mask:
+def _without_padding(picture: GreyPicture, inside: Mask) -> Mask:
     """The rows and columns that hold anything: black padding would pass for the air."""
     lit = inside & (picture > picture[inside].min() + 0.004)
     exposed = inside & (lit.mean(1, keepdims=True) > 0.05) & (lit.mean(0, keepdims=True) > 0.05)
     return exposed if exposed.any() else inside
 
 
-def _air_and_bright(greys: Picture) -> tuple[float, float]:
+def _air_and_bright(greys: GreyPicture) -> tuple[float, float]:
     """Air is the commonest dark grey."""
     darkest, bright = np.percentile(greys.astype(float), [0.5, 99])
     counts, edges = np.histogram(greys, 48, range=(darkest, darkest + 0.2 * (bright - darkest) + 1e-3))

@@ -3,13 +3,13 @@
 import cv2
 import numpy as np
 
-from msvcl_core.imaging.breast import MASK_MM, Breast, Picture
+from msvcl_core.imaging.breast import MASK_MM, Breast, GreyPicture
 
 WALL_MM = 25  # the band along the chest wall in which the muscle lies
 STATED_WEIGHT = 3.0  # what a header's word counts for; no upright MLO came near minus this
 
 
-def uprightness(picture: Picture, breast: Breast) -> float:
+def uprightness(picture: GreyPicture, breast: Breast) -> float:
     """The log odds that an MLO has its muscle at the top.
 
     Every cue changes its sign when the picture is upside down, so any view, CC too, has one way up.
@@ -31,7 +31,7 @@ def uprightness(picture: Picture, breast: Breast) -> float:
     )
 
 
-def _height(weights: Picture) -> float:
+def _height(weights: GreyPicture) -> float:
     """Of the centre of mass: 1 at the top, and -1 at the bottom."""
     rows = weights.sum(1)
     return float(rows @ np.linspace(1, -1, len(rows)) / max(rows.sum(), 1e-6))

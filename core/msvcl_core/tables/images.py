@@ -8,7 +8,7 @@ from msvcl_core.exam.image import NO_ID, ImageInfo, Side, Spacing, View
 from msvcl_core.splits import Split
 from msvcl_core.tables.cells import one_of, word
 from msvcl_core.tables.paths import FileFinder
-from msvcl_core.tables.sheet import Row, read_sheet
+from msvcl_core.tables.sheet import SheetRow, read_sheet
 
 IMAGE_TABLE = "images.csv"
 TABLE_SUFFIXES = (".csv", ".tsv")
@@ -93,7 +93,7 @@ def read_image_table(path: Path) -> list[ImageRow]:
     return [_image_row(row, files, folder) for row in rows]
 
 
-def _image_row(row: Row, files: FileFinder, folder: Path) -> ImageRow:
+def _image_row(row: SheetRow, files: FileFinder, folder: Path) -> ImageRow:
     if not row.text("path"):
         row.problems.append("path is empty. Name the image's file, or delete the row.")
     return ImageRow(
@@ -116,7 +116,7 @@ def _image_row(row: Row, files: FileFinder, folder: Path) -> ImageRow:
     )
 
 
-def _spacing(row: Row) -> Spacing | None:
+def _spacing(row: SheetRow) -> Spacing | None:
     row_mm, col_mm = (row.quantity(column, "mm") for column in _SPACING)
     if bool(row.text("row_mm")) != bool(row.text("col_mm")):
         row.problems.append("Only one of row_mm and col_mm is filled in. Give both.")

@@ -20,7 +20,7 @@ _NOTHING = {"", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "non
 
 
 @dataclass
-class Row:
+class SheetRow:
     """Reading a bad cell notes the problem and gives None, so one pass finds every problem."""
 
     number: int  # as the spreadsheet shows it
@@ -46,7 +46,7 @@ class Row:
 
 def read_sheet(
     path: Path, *, required: Sequence[str], optional: Sequence[str], numeric: Sequence[str]
-) -> list[Row]:
+) -> list[SheetRow]:
     """The rows under the header, which is the first row that names every required column."""
     text = read_text(path)
     try:
@@ -117,8 +117,8 @@ def _is_filler(cells: list[str], header: list[str]) -> bool:
     return not any(cells) or cells == header or (cells[0].startswith("# ") and not any(cells[1:]))
 
 
-def _row(number: int, cells: list[str], columns: dict[str, int], width: int, separator: str) -> Row:
-    row = Row(number, {name: cells[at] for name, at in columns.items() if at < len(cells)})
+def _row(number: int, cells: list[str], columns: dict[str, int], width: int, separator: str) -> SheetRow:
+    row = SheetRow(number, {name: cells[at] for name, at in columns.items() if at < len(cells)})
     if any(cells[width:]):
         row.problems.append(
             f"It has more cells than the header. Put quotes around any cell with {separator!r}."

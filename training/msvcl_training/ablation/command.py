@@ -9,7 +9,7 @@ import typer
 from msvcl_core.errors import UserError
 from msvcl_training.ablation.cells import PERCENTS, grid_cells, part_of
 from msvcl_training.ablation.methods import RECIPES
-from msvcl_training.ablation.request import Request
+from msvcl_training.ablation.request import GridRequest
 from msvcl_training.data.command import DataArgument
 from msvcl_training.preset import load_preset
 
@@ -76,7 +76,7 @@ def ablate(
             f"{out / PLAN_FILE} is missing, so each part would turn the minutes into steps of its own. "
             "Run the command with --plan-only on one machine, and copy that file to the others."
         )
-    failures = run_grid(Request(data, vendors, out, settings, grid, cells, workers, device, plan_only))
+    failures = run_grid(GridRequest(data, vendors, out, settings, grid, cells, workers, device, plan_only))
     if not plan_only and any(cell_file(out, cell).exists() for cell in grid):
         ablate_report([out])
     if failures:

@@ -7,7 +7,7 @@ import numpy as np
 
 from msvcl_core.networks.patches import download
 from msvcl_training.ablation.records import ExampleImage, ExampleMark, ExampleResult, Examples
-from msvcl_training.ablation.scoring import Outcome
+from msvcl_training.ablation.scoring import ScoredImage
 from msvcl_training.engine.cache import CachedBreast, PictureCache
 from msvcl_training.tasks.breasts import breast_pairs
 
@@ -20,8 +20,8 @@ def pictures_of(cache: PictureCache) -> Examples:
     return Examples(by_vendor={vendor: [_picture(cache, one) for one in views] for vendor, views in chosen})
 
 
-def results_on(cache: PictureCache, outcomes: Sequence[Outcome]) -> dict[str, list[ExampleResult]]:
-    of = {outcome.breast: outcome for outcome in outcomes}
+def results_on(cache: PictureCache, scored_images: Sequence[ScoredImage]) -> dict[str, list[ExampleResult]]:
+    of = {scored_image.breast: scored_image for scored_image in scored_images}
     return {vendor: [_result(of[breast]) for breast in views] for vendor, views in _chosen(cache).items()}
 
 
@@ -49,11 +49,11 @@ def _picture(cache: PictureCache, breast: CachedBreast) -> ExampleImage:
     )
 
 
-def _result(outcome: Outcome) -> ExampleResult:
-    result = outcome.result
+def _result(scored_image: ScoredImage) -> ExampleResult:
+    result = scored_image.result
     assert result and result.density
     shown = [mark for mark in result.masses if mark.shown]
-    boxes = outcome.breast.transform.boxes_to_model([mark.box for mark in shown]).round(1).tolist()
+    boxes = scored_image.breast.transform.boxes_to_model([mark.box for mark in shown]).round(1).tolist()
     marks = [
         ExampleMark(box=box, birads=m.birads or "", link=m.link) for box, m in zip(boxes, shown, strict=True)
     ]

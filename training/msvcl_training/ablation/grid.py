@@ -5,28 +5,28 @@ from contextlib import suppress
 
 from msvcl_core.errors import UserError
 from msvcl_training.ablation.holdout import hold_out
-from msvcl_training.ablation.jobs import Board
-from msvcl_training.ablation.request import Request
+from msvcl_training.ablation.job_board import JobBoard
+from msvcl_training.ablation.request import GridRequest
 from msvcl_training.data.loading import load_samples
 
 
-def run_grid(request: Request) -> dict[str, str]:
+def run_grid(request: GridRequest) -> dict[str, str]:
     """Returns why each failed job did."""
     if request.preset.architecture is None:
         raise UserError(f"The preset {request.preset.name} has no architecture. Add one, or use starter.")
     holdout = hold_out(load_samples(request.data), request.unseen)
     if holdout.known_patients:
         print(f"{holdout.known_patients} unseen images are not scored: training has their patients.")
-    board = Board(request.out)
+    board = JobBoard(request.out)
     board.open()
     spawn = multiprocessing.get_context("spawn")
     others = [spawn.Process(target=_assist, args=(request, number)) for number in range(1, request.workers)]
     for process in others:
         process.start()
     try:
-        from msvcl_training.ablation.worker import Worker  # loads while the others start
+        from msvcl_training.ablation.worker import GridWorker  # loads while the others start
 
-        Worker(request, holdout, 0).run()
+        GridWorker(request, holdout, 0).run()
     except RuntimeError:  # this worker's device broke, and the others' may be sound
         for process in others:
             process.join()
@@ -39,8 +39,8 @@ def run_grid(request: Request) -> dict[str, str]:
     return board.failures()
 
 
-def _assist(request: Request, number: int) -> None:
+def _assist(request: GridRequest, number: int) -> None:
     with suppress(UserError, KeyboardInterrupt):  # the first worker meets the same, and tells
-        from msvcl_training.ablation.worker import Worker
+        from msvcl_training.ablation.worker import GridWorker
 
-        Worker(request, hold_out(load_samples(request.data), request.unseen), number).run()
+        GridWorker(request, hold_out(load_samples(request.data), request.unseen), number).run()

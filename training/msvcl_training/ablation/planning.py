@@ -5,12 +5,12 @@ from itertools import combinations
 
 from msvcl_core.errors import UserError
 from msvcl_training.ablation import records
-from msvcl_training.ablation.bench import TRIAL, Bench
 from msvcl_training.ablation.budget import Estimate, full_steps
 from msvcl_training.ablation.holdout import Holdout
 from msvcl_training.ablation.methods import RECIPES
 from msvcl_training.ablation.records import PLAN_FILE, GridPlan, Vendor
-from msvcl_training.ablation.request import Request
+from msvcl_training.ablation.request import GridRequest
+from msvcl_training.ablation.resources import TRIAL, GridResources
 from msvcl_training.ablation.trial import measure
 from msvcl_training.engine.cache import digest
 from msvcl_training.preset import Preset
@@ -19,14 +19,16 @@ from msvcl_training.styles.stage import styled_vendors
 from msvcl_training.tasks.stage import unlabelled_stages
 
 
-def make_plan(request: Request, holdout: Holdout, bench: Bench, device_name: str, devices: int) -> GridPlan:
-    run = bench.shared_run(TRIAL)
+def make_plan(
+    request: GridRequest, holdout: Holdout, resources: GridResources, device_name: str, devices: int
+) -> GridPlan:
+    run = resources.shared_run(TRIAL)
     training = [breast.sample for breast in run.training]
     images = {
         "train": len(training),
         "boxed": sum(sample.annotated or bool(sample.masses) for sample in training),
         "val": sum(breast.sample.labelled for breast in run.validation),
-        "scored": len(bench.scored.breasts),
+        "scored": len(resources.scored.breasts),
     }
     examples = dict.fromkeys(("pretrain", "landmarks"), images["train"])
     examples |= dict.fromkeys(("detector", "matcher"), images["boxed"])
@@ -34,11 +36,11 @@ def make_plan(request: Request, holdout: Holdout, bench: Bench, device_name: str
     examples["density"] = sum(sample.density is not None for sample in training)
     if pairs := list(combinations(map(len, styled_vendors(run).values()), 2)):
         examples["styles"] = sum(map(min, pairs))
-    preset, timing = request.preset, measure(bench)
+    preset, timing = request.preset, measure(resources)
     steps = full_steps(preset, examples)
     if preset.minutes:
         steps = Estimate(preset, timing, images).fitted(request.grid, steps, 60 * preset.minutes * devices)
-    scored, data = [breast.sample for breast in bench.scored.breasts], _fingerprint(holdout)
+    scored, data = [breast.sample for breast in resources.scored.breasts], _fingerprint(holdout)
     return GridPlan(
         id=digest([preset.model_dump_json(), data, steps]),
         preset=preset,
@@ -56,7 +58,7 @@ def make_plan(request: Request, holdout: Holdout, bench: Bench, device_name: str
     )
 
 
-def saved_plan(request: Request, holdout: Holdout) -> GridPlan:
+def saved_plan(request: GridRequest, holdout: Holdout) -> GridPlan:
     plan = records.read(request.out / PLAN_FILE, GridPlan)
     changed = [
         key for key in Preset.model_fields if getattr(plan.preset, key) != getattr(request.preset, key)
@@ -71,8 +73,8 @@ def saved_plan(request: Request, holdout: Holdout) -> GridPlan:
     return plan
 
 
-def require_data(request: Request, bench: Bench) -> None:
-    run = bench.shared_run(TRIAL)
+def require_data(request: GridRequest, resources: GridResources) -> None:
+    run = resources.shared_run(TRIAL)
     try:
         unlabelled_stages(run)
     except UserError as error:

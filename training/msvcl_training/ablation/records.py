@@ -18,7 +18,7 @@ DETECTOR_ALONE = "detector"  # beside the four tasks of `Scores`: detection befo
 Corners = tuple[float, float, float, float]  # in mm of model space
 
 
-class Stored(Record):
+class GridRecord(Record):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
     format: int = FORMAT
 
@@ -36,7 +36,7 @@ class Timing(Record):
     image: float
 
 
-class GridPlan(Stored):
+class GridPlan(GridRecord):
     id: str  # a digest of all that makes cells comparable
     preset: Preset
     data: str
@@ -48,7 +48,7 @@ class GridPlan(Stored):
 
 
 class ExampleImage(Record):
-    model_config = Stored.model_config
+    model_config = GridRecord.model_config
     view: str
     jpeg: bytes
     size_mm: tuple[float, float]
@@ -56,7 +56,7 @@ class ExampleImage(Record):
     density: str
 
 
-class Examples(Stored):
+class Examples(GridRecord):
     by_vendor: dict[str, list[ExampleImage]]
 
 
@@ -72,12 +72,12 @@ class ExampleResult(Record):
 
 
 class StartFeatures(Record):
-    model_config = Stored.model_config
+    model_config = GridRecord.model_config
     vendors: list[str]
     values: bytes  # float16, a row for each image
 
 
-class CellResult(Stored):
+class CellResult(GridRecord):
     plan: str
     cell: Cell
     seconds: float
@@ -88,17 +88,17 @@ class CellResult(Stored):
     features: StartFeatures | None = None
 
 
-Kind = TypeVar("Kind", bound=Stored)
+Loaded = TypeVar("Loaded", bound=GridRecord)
 
 
 def cell_file(folder: Path, cell: Cell) -> Path:
     return folder / CELLS_FOLDER / f"{cell.name}.json"
 
 
-def write(file: Path, record: Stored) -> None:
+def write(file: Path, record: GridRecord) -> None:
     atomic.write(file, record.model_dump_json().encode())
 
 
-def read(file: Path, kind: type[Kind]) -> Kind:
+def read(file: Path, kind: type[Loaded]) -> Loaded:
     remedy = "Give the --out folder of a grid. Copy a damaged file again, or delete it and resume the grid."
     return read_versioned(file, kind, FORMAT, remedy)

@@ -10,7 +10,7 @@ from msvcl_training.preset import Preset
 
 
 @dataclass(frozen=True)
-class Request:
+class GridRequest:
     data: Sequence[Path]
     unseen: Sequence[str]
     out: Path

@@ -26,49 +26,55 @@ FEATURES_PER_VENDOR = 50
 DETECTOR_FIGURES = ("masses", "ap50", "sensitivity@0.25", "sensitivity@0.5", "sensitivity@1", "sensitivity@2")
 
 
-class Outcome(NamedTuple):
+class ScoredImage(NamedTuple):
     breast: CachedBreast
     detected: Detections
     result: ImageResult | None = None  # of the whole pipeline
 
 
-def all_tasks(networks: Networks, run: Run, scored: PictureCache) -> tuple[list[Outcome], list[Outcome]]:
+def all_tasks(
+    networks: Networks, run: Run, scored: PictureCache
+) -> tuple[list[ScoredImage], list[ScoredImage]]:
     """Of the validation images, and of the scored ones."""
     validation = [breast for breast in run.validation if breast.sample.labelled]
     cases = observe_cases(networks, run.cache, validation)
     calibration = calibrate(cases, Calibration())
     threshold = (Validation(cases, calibration).thresholds(run.preset) or UNTUNED).shown
 
-    def outcomes(breasts: Sequence[CachedBreast], cases: Sequence[ObservedCase]) -> list[Outcome]:
+    def scored_images(breasts: Sequence[CachedBreast], cases: Sequence[ObservedCase]) -> list[ScoredImage]:
         seen = (case.observed.seen for case in cases)
         detected = (Detections(one.boxes_mm, one.evidence[:, 0]) for one in seen)
-        return list(map(Outcome, breasts, detected, results_of(cases, calibration, threshold)))
+        return list(map(ScoredImage, breasts, detected, results_of(cases, calibration, threshold)))
 
-    return outcomes(validation, cases), outcomes(
+    return scored_images(validation, cases), scored_images(
         scored.breasts, observe_cases(networks, scored, scored.breasts)
     )
 
 
 @torch.inference_mode()
-def detector_alone(detector: Detector, run: Run, scored: PictureCache) -> tuple[list[Outcome], list[Outcome]]:
-    def outcomes(cache: PictureCache, breasts: Sequence[CachedBreast]) -> list[Outcome]:
+def detector_alone(
+    detector: Detector, run: Run, scored: PictureCache
+) -> tuple[list[ScoredImage], list[ScoredImage]]:
+    def scored_images(cache: PictureCache, breasts: Sequence[CachedBreast]) -> list[ScoredImage]:
         annotated = [breast for breast in breasts if breast.sample.annotated]
-        return list(map(Outcome, annotated, detector.find(cache, [breast.index for breast in annotated])))
+        return list(map(ScoredImage, annotated, detector.find(cache, [breast.index for breast in annotated])))
 
-    return outcomes(run.cache, run.validation), outcomes(scored, scored.breasts)
-
-
-def by_vendor(outcomes: Sequence[Outcome]) -> dict[str, Scores]:
-    vendors = sorted({one.breast.image.vendor for one in outcomes})
-    return {name: scores_of([one for one in outcomes if one.breast.image.vendor == name]) for name in vendors}
+    return scored_images(run.cache, run.validation), scored_images(scored, scored.breasts)
 
 
-def scores_of(outcomes: Sequence[Outcome]) -> Scores:
-    if not outcomes:
+def by_vendor(scored_images: Sequence[ScoredImage]) -> dict[str, Scores]:
+    vendors = sorted({one.breast.image.vendor for one in scored_images})
+    return {
+        name: scores_of([one for one in scored_images if one.breast.image.vendor == name]) for name in vendors
+    }
+
+
+def scores_of(scored_images: Sequence[ScoredImage]) -> Scores:
+    if not scored_images:
         return {}
-    samples = [one.breast.sample for one in outcomes]
-    detection = score(samples, map(_unrated, outcomes))["detection"]
-    results = [one.result for one in outcomes if one.result]
+    samples = [one.breast.sample for one in scored_images]
+    detection = score(samples, map(_unrated, scored_images))["detection"]
+    results = [one.result for one in scored_images if one.result]
     alone = {name: value for name, value in detection.items() if name in DETECTOR_FIGURES}
     return {DETECTOR_ALONE: alone} | (score(samples, results) if results else {})
 
@@ -86,12 +92,12 @@ def start_features(run: Run, scored: PictureCache) -> StartFeatures:
     return StartFeatures(vendors=vendors, values=values.astype("<f2").tobytes())
 
 
-def _unrated(outcome: Outcome) -> ImageResult:
+def _unrated(scored_image: ScoredImage) -> ImageResult:
     """Only boxes and scores count in the detector's figures, so the other fields are blank."""
-    boxes = outcome.breast.transform.boxes_to_stored(outcome.detected.boxes_mm).tolist()
-    scores = expit(outcome.detected.logits).tolist()
+    boxes = scored_image.breast.transform.boxes_to_stored(scored_image.detected.boxes_mm).tolist()
+    scores = expit(scored_image.detected.logits).tolist()
     masses = (replace(_BLANK, box=Box(*box), score=value) for box, value in zip(boxes, scores, strict=True))
-    return ImageResult(path=outcome.breast.image.path, status=Status.ANALYSED, masses=tuple(masses))
+    return ImageResult(path=scored_image.breast.image.path, status=Status.ANALYSED, masses=tuple(masses))
 
 
 _BLANK = Mass(

@@ -9,9 +9,9 @@ import torch
 
 from msvcl_core.analysis.device import fast_precision
 from msvcl_core.analysis.weights import Weights, build_networks
-from msvcl_training.ablation.bench import TRIAL, Bench
 from msvcl_training.ablation.methods import RECIPES
 from msvcl_training.ablation.records import Timing
+from msvcl_training.ablation.resources import TRIAL, GridResources
 from msvcl_training.augment.source import PatchSource
 from msvcl_training.engine.cache import CachedBreast
 from msvcl_training.engine.loop import Trainer
@@ -31,8 +31,8 @@ TIMED_IMAGES = 16
 class TrialFolder(RunFolder):
     """Measures a stage instead of training it."""
 
-    def __init__(self, bench: Bench, plan: Plan) -> None:
-        super().__init__(bench.path(TRIAL) / "timing", plan, (), bench.device)
+    def __init__(self, resources: GridResources, plan: Plan) -> None:
+        super().__init__(resources.path(TRIAL) / "timing", plan, (), resources.device)
         self.step: dict[str, float] = {}
         self.setup: dict[str, float] = {}
         self._weights: dict[str, Weights] = {}
@@ -50,11 +50,14 @@ class TrialFolder(RunFolder):
         return self._weights[stage]
 
 
-def measure(bench: Bench) -> Timing:
+def measure(resources: GridResources) -> Timing:
     # From random weights, which take as long and need no download.
-    preset = RECIPES["simclr-scratch"].applied(bench.preset, 0)
-    folder = TrialFolder(bench, Plan(preset=preset, data="", parent=None))
-    run, source = Run(folder, bench.learning, bench.architecture, None), PatchSource(bench.learning)
+    preset = RECIPES["simclr-scratch"].applied(resources.preset, 0)
+    folder = TrialFolder(resources, Plan(preset=preset, data="", parent=None))
+    run, source = (
+        Run(folder, resources.learning, resources.architecture, None),
+        PatchSource(resources.learning),
+    )
     finetuning = Finetuning(run, source, _few(run.training))
     train_styles(run)
     train_backbone(run, source)

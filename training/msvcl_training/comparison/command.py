@@ -9,7 +9,7 @@ from msvcl_core.errors import UserError
 from msvcl_training.evaluation.command import Part
 
 if TYPE_CHECKING:
-    from msvcl_core.comparison import Comparison
+    from msvcl_core.comparison import ModelComparison
 
 
 def compare(
@@ -49,7 +49,7 @@ def compare(
         atomic.write(out / COMPARISON_FILE, comparison.model_dump_json(indent=1).encode())
 
 
-def _show(comparison: "Comparison", split: Part) -> None:
+def _show(comparison: "ModelComparison", split: Part) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from msvcl_core.analysis.manifest import Manifest
-from msvcl_core.comparison import Comparison
+from msvcl_core.comparison import ModelComparison
 from msvcl_core.tables.cells import word
 from msvcl_core.tables.paths import FileFinder
 from msvcl_core.tables.sheet import read_sheet
@@ -24,11 +24,11 @@ def read_unaided(tables: Iterable[Path]) -> set[Path]:
 
 def compared(
     models: Sequence[Manifest], by_model: Sequence[Sequence[Case]], unaided: Collection[Path]
-) -> Comparison:
+) -> ModelComparison:
     groups, paired = measures.groups(by_model, unaided), len(models) == 2
     finds = measures.lone_finds(*by_model) if paired else []
     answer, reason = verdict.between(groups, finds) if paired else verdict.acceptance(groups, models[0])
-    return Comparison(
+    return ModelComparison(
         models=tuple(f"{model.name} {model.version}" for model in models),
         verdict=answer,
         reason=reason,

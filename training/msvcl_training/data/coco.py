@@ -10,7 +10,7 @@ from msvcl_core.errors import UserError
 from msvcl_core.exam.geometry import Box
 from msvcl_core.tables.cells import word
 from msvcl_core.tables.paths import FileFinder
-from msvcl_core.tables.sheet import Row, read_text
+from msvcl_core.tables.sheet import SheetRow, read_text
 from msvcl_training.data.masses import LABELS, BoxLabel, labelled_mass
 from msvcl_training.data.problems import Place, Problems
 
@@ -87,7 +87,7 @@ def read_coco(file: Path, problems: Problems) -> list[BoxLabel]:
     return labels
 
 
-def _labels(number: int, annotation: _Annotation, category: str) -> Row:
+def _labels(number: int, annotation: _Annotation, category: str) -> SheetRow:
     """CVAT keeps a box's labels in `attributes`. Other tools put them beside it, or in the category."""
     given = {
         word(key): value for key, value in {**(annotation.model_extra or {}), **annotation.attributes}.items()
@@ -95,7 +95,7 @@ def _labels(number: int, annotation: _Annotation, category: str) -> Row:
     cells = {name: str(given[name]).strip() for name in LABELS if given.get(name) not in (None, "")}
     if pathology := {"benign", "malignant"}.intersection(re.split(r"[\s_,/()]+", category.casefold())):
         cells.setdefault("pathology", " or ".join(sorted(pathology)))
-    return Row(number, cells)
+    return SheetRow(number, cells)
 
 
 def _first(error: ValidationError) -> str:

@@ -7,7 +7,7 @@ from msvcl_core.exam.geometry import Box
 from msvcl_core.tables.cells import one_of, whole
 from msvcl_core.tables.images import parse_birads, parse_malignant
 from msvcl_core.tables.paths import FileFinder
-from msvcl_core.tables.sheet import Row, read_sheet
+from msvcl_core.tables.sheet import SheetRow, read_sheet
 from msvcl_training.data.files import is_review
 from msvcl_training.data.problems import Place, Problems
 from msvcl_training.samples import LabelledMass, Verdict
@@ -46,7 +46,7 @@ def read_mass_table(table: Path, problems: Problems) -> list[BoxLabel]:
     return labels
 
 
-def labelled_mass(box: Box, row: Row) -> LabelledMass:
+def labelled_mass(box: Box, row: SheetRow) -> LabelledMass:
     return LabelledMass(
         box=box,
         lesion=whole(row.text("lesion")).casefold(),

@@ -11,7 +11,7 @@ RANGES = "Ranges are 95% intervals, from drawing patients with replacement."
 
 
 @dataclass(frozen=True)
-class Cell:
+class TextCell:
     value: str
     interval: str = ""
 
@@ -20,11 +20,11 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     title: str
     note: str
     columns: list[str]
-    rows: list[tuple[str, list[Cell]]]
+    rows: list[tuple[str, list[TextCell]]]
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class _Layout:
     task: str
     columns: Mapping[str, str]  # by figure; the first is a count
 
-    def filled(self, groups: Iterable[tuple[str, Json]]) -> Table:
+    def filled(self, groups: Iterable[tuple[str, Json]]) -> TextTable:
         """Without the rows and columns that would be empty."""
         rows = [
             (name, group) for name, group in groups if any(self._has(group, key) for key in self._figures)
@@ -42,7 +42,7 @@ class _Layout:
         count = next(iter(self.columns))
         keys = [count, *(key for key in self._figures if any(self._has(group, key) for _, group in rows))]
         cells = [(name, [_cell(group, self.task, key) for key in keys]) for name, group in rows]
-        return Table(self.title, self.note, [self.columns[key] for key in keys], cells)
+        return TextTable(self.title, self.note, [self.columns[key] for key in keys], cells)
 
     @property
     def _figures(self) -> list[str]:
@@ -172,7 +172,7 @@ _BY_DENSITY = _Layout(
 )
 
 
-def tables(record: Json) -> list[Table]:
+def tables(record: Json) -> list[TextTable]:
     # A model of an earlier release carries a record without the screening figures.
     layouts = [layout for layout in _BY_GROUP if layout.task in record["overall"]["scores"]]
     filled = [layout.filled(_groups(record, layout.task)) for layout in layouts]
@@ -220,15 +220,15 @@ def vendor_label(record: Json, name: str) -> str:
     return f"{name} ({'seen' if record['vendors'][name]['seen'] else 'unseen'})"
 
 
-def _cell(group: Json, task: str, key: str) -> Cell:
+def _cell(group: Json, task: str, key: str) -> TextCell:
     value, limits = group["scores"][task][key], group["intervals"][task].get(key)
     if value is None:
-        return Cell("–")
+        return TextCell("–")
     if isinstance(value, int):
-        return Cell(str(value))
+        return TextCell(str(value))
     if not limits or limits[0] == limits[1]:  # every draw alike says nothing about the uncertainty
-        return Cell(f"{value:z.2f}")
-    return Cell(
+        return TextCell(f"{value:z.2f}")
+    return TextCell(
         f"{value:z.2f}", (" to " if limits[0] < -0.005 else "–").join(f"{limit:z.2f}" for limit in limits)
     )
 

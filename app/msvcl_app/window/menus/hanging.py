@@ -13,7 +13,7 @@ from msvcl_app.window.commands import Commands, Option
 from msvcl_app.window.dialogs.position import ask_position
 from msvcl_app.window.parts import confirm
 from msvcl_core.errors import UserError
-from msvcl_core.exam.grouping import Exam, Match
+from msvcl_core.exam.grouping import Exam, PatientMatch
 
 NO_PRIOR = "No earlier exam of this patient is in the worklist. Open its folder too."
 _HANGINGS = {
@@ -93,7 +93,7 @@ def _priors(commands: Commands, parent: QWidget) -> Iterator[Option]:
     chosen = commands.session.view.hanger.prior
     for number, (exam, match) in enumerate(commands.station.priors(), 1):
         taken = Patient.of(exam.images[0], commands.station.settings.hide_identity).taken or f"Prior {number}"
-        doubt = " (details differ)" if match is Match.CONFLICT else ""
+        doubt = " (details differ)" if match is PatientMatch.CONFLICT else ""
         yield Option(taken + doubt, partial(_compare, commands, parent, exam, match), exam == chosen)
 
 
@@ -103,14 +103,14 @@ def _with_prior(commands: Commands, parent: QWidget) -> None:
     if offered := [each for each in WITH_PRIOR if each in view.hanger.offered()]:
         view.hang(next((each for each in offered if each is not view.hanging), offered[0]))
     elif priors := commands.station.priors():
-        _compare(commands, parent, *min(priors, key=lambda prior: prior[1] is Match.CONFLICT))
+        _compare(commands, parent, *min(priors, key=lambda prior: prior[1] is PatientMatch.CONFLICT))
     else:
         raise UserError(NO_PRIOR)
 
 
-def _compare(commands: Commands, parent: QWidget, prior: Exam, match: Match) -> None:
+def _compare(commands: Commands, parent: QWidget, prior: Exam, match: PatientMatch) -> None:
     session = commands.session
-    if match is Match.CONFLICT:
+    if match is PatientMatch.CONFLICT:
         if session.settings.hide_identity:
             raise UserError("This prior's details differ. Show patient identity to check them.")
         now, then = (

@@ -11,7 +11,7 @@ from sklearn.preprocessing import normalize
 from msvcl_training.ablation.cells import ALL_LABELS
 from msvcl_training.ablation.methods import RECIPES
 from msvcl_training.ablation.records import StartFeatures
-from msvcl_training.ablation.report.results import AP50, SENSITIVITY, Results
+from msvcl_training.ablation.report.results import AP50, SENSITIVITY, GridResults
 from msvcl_training.ablation.report.tables import GROUPS
 from msvcl_training.evaluation.charts import tsne_chart
 from msvcl_training.evaluation.estimators import Array
@@ -27,7 +27,7 @@ class Mixing(NamedTuple):
     svg: bytes  # of the first seed
 
 
-def fractions_chart(results: Results) -> bytes | None:
+def fractions_chart(results: GridResults) -> bytes | None:
     percents = sorted({one.cell.percent for one in results.cells})
     studied = {one.cell.method for one in results.cells if one.cell.percent < ALL_LABELS}
     groups = [unseen for unseen in GROUPS if results.averaged(AP50, unseen)]
@@ -57,7 +57,7 @@ def fractions_chart(results: Results) -> bytes | None:
     return file.getvalue()
 
 
-def mixings(results: Results) -> Iterator[Mixing]:
+def mixings(results: GridResults) -> Iterator[Mixing]:
     """Of each start's backbone, before fine-tuning."""
     starts = {RECIPES[method].start: method for method in reversed(results.methods())}
     for method in results.methods(name for name in RECIPES if name in starts.values()):

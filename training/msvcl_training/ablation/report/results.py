@@ -19,24 +19,24 @@ ENOUGH_CASES = 20  # for a vendor to count in an average
 VALIDATION = ""  # in a vendor's place: the seen vendors' val images
 
 
-class Measure(NamedTuple):
+class GridMeasure(NamedTuple):
     title: str
     task: str
     figure: str
 
 
-AP50 = Measure("Detection", DETECTOR_ALONE, "ap50")
-SENSITIVITY = Measure("Sensitivity", DETECTOR_ALONE, "sensitivity@0.5")
+AP50 = GridMeasure("Detection", DETECTOR_ALONE, "ap50")
+SENSITIVITY = GridMeasure("Sensitivity", DETECTOR_ALONE, "sensitivity@0.5")
 FOUR_TASKS = (
     AP50,
-    Measure("Matching", "matching", "accuracy"),
-    Measure("BI-RADS", "birads", "accuracy_3_groups"),
-    Measure("Density", "density", "accuracy_dense"),
+    GridMeasure("Matching", "matching", "accuracy"),
+    GridMeasure("BI-RADS", "birads", "accuracy_3_groups"),
+    GridMeasure("Density", "density", "accuracy_dense"),
 )
 
 
 @dataclass(frozen=True)
-class Results:
+class GridResults:
     plan: GridPlan
     cells: Sequence[CellResult]
 
@@ -47,19 +47,19 @@ class Results:
     def methods(self, among: Iterable[str] = RECIPES) -> list[str]:
         return [method for method in among if self.runs(method)]
 
-    def vendors(self, measure: Measure, unseen: bool, least: int = 1) -> list[str]:
+    def vendors(self, measure: GridMeasure, unseen: bool, least: int = 1) -> list[str]:
         return [
             name
             for name, vendor in self.plan.vendors.items()
             if vendor.unseen == unseen and vendor.cases[measure.task] >= least
         ]
 
-    def averaged(self, measure: Measure, unseen: bool) -> list[str]:
+    def averaged(self, measure: GridMeasure, unseen: bool) -> list[str]:
         """Every vendor weighs the same in an average, so one with a handful of cases would swamp it."""
         return self.vendors(measure, unseen, ENOUGH_CASES) or self.vendors(measure, unseen)
 
     def values(
-        self, method: str, measure: Measure, vendors: Sequence[str], percent: int = ALL_LABELS
+        self, method: str, measure: GridMeasure, vendors: Sequence[str], percent: int = ALL_LABELS
     ) -> Array:
         """Seeds x vendors, in percent. A seed is left out if its figure is undefined for any of them."""
         rows = [
@@ -88,7 +88,7 @@ def seed_noise(by_method: Iterable[Array]) -> SeedNoise | None:
     return SeedNoise(float(np.sqrt(squares / freedom)), freedom) if freedom else None
 
 
-def read_results(folders: Sequence[Path]) -> Results:
+def read_results(folders: Sequence[Path]) -> GridResults:
     plan, cells = records.read(folders[0] / PLAN_FILE, GridPlan), {}
     for folder in folders:
         files = sorted((folder / CELLS_FOLDER).glob("*.json"))
@@ -102,4 +102,4 @@ def read_results(folders: Sequence[Path]) -> Results:
                     f"so it does not compare. Remove it, or train it again with a copy of that plan."
                 )
             cells[result.cell] = result
-    return Results(plan, list(cells.values()))
+    return GridResults(plan, list(cells.values()))

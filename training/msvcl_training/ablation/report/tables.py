@@ -11,8 +11,8 @@ from msvcl_training.ablation.report.results import (
     FOUR_TASKS,
     SENSITIVITY,
     VALIDATION,
-    Measure,
-    Results,
+    GridMeasure,
+    GridResults,
     seed_noise,
 )
 
@@ -20,7 +20,7 @@ GROUPS = {False: "Seen", True: "Unseen"}
 
 
 @dataclass(frozen=True)
-class Entry:
+class TableEntry:
     mean: float
     over_vendors: float | None  # standard deviations
     over_seeds: float | None
@@ -38,7 +38,7 @@ class Column:
     title: str
     note: str  # the cases or the vendors behind it
     noise: float | None  # the deviation between seeds, pooled over methods
-    entries: dict[str, Entry]  # by method
+    entries: dict[str, TableEntry]  # by method
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Table:
     columns: list[Column]
 
 
-def tables(results: Results) -> list[Table]:
+def tables(results: GridResults) -> list[Table]:
     starts = [name for name, recipe in RECIPES.items() if not recipe.rival]
     made = []
     for number, subject, methods in ((2, "Starts", starts), (4, "Rivals", COMPARED)):
@@ -72,7 +72,7 @@ def table_csv(table: Table) -> bytes:
     parts = ("", ", SD over vendors", ", SD over seeds", ", change from SimCLR", ", noise margin")
     header = ["Method", "Seeds", *(f"{c.group} {c.title}{part}" for c in table.columns for part in parts)]
 
-    def fields(entry: Entry | None) -> list[str]:
+    def fields(entry: TableEntry | None) -> list[str]:
         values = vars(entry).values() if entry else [None] * len(parts)
         return ["" if value is None else f"{value:.2f}" for value in values]
 
@@ -83,7 +83,7 @@ def table_csv(table: Table) -> bytes:
     return _csv([header, *rows])
 
 
-def scores_csv(results: Results) -> bytes:
+def scores_csv(results: GridResults) -> bytes:
     """Every figure of every cell. A vendor's name follows its group, so it never passes for a formula."""
     rows: list[Sequence[object]] = [("method", "labels_percent", "seed", "images", "task", "figure", "value")]
     for result in results.cells:
@@ -95,7 +95,7 @@ def scores_csv(results: Results) -> bytes:
     return _csv(rows)
 
 
-def _validation(results: Results) -> Table:
+def _validation(results: GridResults) -> Table:
     return Table(
         "validation",
         "On the validation images: choose a recipe by these, and only report the tables above",
@@ -104,7 +104,7 @@ def _validation(results: Results) -> Table:
     )
 
 
-def _by_vendor(results: Results, measure: Measure) -> Iterator[Column]:
+def _by_vendor(results: GridResults, measure: GridMeasure) -> Iterator[Column]:
     for unseen, group in GROUPS.items():
         for vendor in results.vendors(measure, unseen):
             masses = results.plan.vendors[vendor].cases[measure.task]
@@ -113,7 +113,7 @@ def _by_vendor(results: Results, measure: Measure) -> Iterator[Column]:
             yield _column(results, measure, vendors, group, "Average", ", ".join(vendors))
 
 
-def _by_task(results: Results) -> Iterator[Column]:
+def _by_task(results: GridResults) -> Iterator[Column]:
     for unseen, group in GROUPS.items():
         for measure in FOUR_TASKS:
             if vendors := results.averaged(measure, unseen):
@@ -121,14 +121,14 @@ def _by_task(results: Results) -> Iterator[Column]:
 
 
 def _column(
-    results: Results, measure: Measure, vendors: list[str], group: str, title: str, note: str
+    results: GridResults, measure: GridMeasure, vendors: list[str], group: str, title: str, note: str
 ) -> Column:
     found = {method: results.values(method, measure, vendors) for method in results.methods()}
     found = {method: values for method, values in found.items() if len(values)}
     noise, entries = seed_noise(values.mean(1) for values in found.values()), {}
     for method, values in found.items():
         baseline = None if method == BASELINE else found.get(BASELINE)
-        entries[method] = Entry(
+        entries[method] = TableEntry(
             mean=values.mean(),
             over_vendors=values.mean(0).std(ddof=1) if len(vendors) > 1 else None,
             over_seeds=values.mean(1).std(ddof=1) if len(values) > 1 else None,

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 from msvcl_app.site.folders import pictures_folder
 from msvcl_app.window.parts import column, label, row, show_rows, table
 from msvcl_app.window.theme import colour, px
-from msvcl_core.comparison import LONE_COLUMNS, Comparison, LoneFind
+from msvcl_core.comparison import LONE_COLUMNS, LoneFind, ModelComparison
 
 PICTURE_PX = 170
 CONTEXT = 3  # the picture's side over the mass's
@@ -16,7 +16,7 @@ CONTEXT = 3  # the picture's side over the mass's
 class ComparisonPage(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._shown: Comparison | None = None
+        self._shown: ModelComparison | None = None
         self.verdict, self.reason = label("", "hero"), label(wrap=True)
         self._models = label("", "quiet")
         self.figures = table({"": 270, "Old": 100, "New": 100, "Change": 100, "95% interval": 150})
@@ -31,7 +31,7 @@ class ComparisonPage(QWidget):
             column(self.verdict, self.reason, self._models, self.figures, self._lone, margin=(0, 8))
         )
 
-    def show_comparison(self, comparison: Comparison) -> None:
+    def show_comparison(self, comparison: ModelComparison) -> None:
         if comparison == self._shown:
             return
         self._shown = comparison

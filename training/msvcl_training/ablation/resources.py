@@ -35,7 +35,7 @@ class BorrowingFolder(RunFolder):
         return self.lenders[stage].finished(stage) if stage in self.lenders else super().finished(stage)
 
 
-class Bench:
+class GridResources:
     def __init__(
         self, out: Path, holdout: Holdout, preset: Preset, architecture: Architecture, device: torch.device
     ) -> None:

@@ -10,11 +10,11 @@ from msvcl_core.imaging import look
 from msvcl_core.networks import landmarks
 from msvcl_core.networks.settings import Architecture
 from msvcl_training.ablation import examples
-from msvcl_training.ablation.bench import CACHE_FOLDER, LANDMARKS, STYLES, Bench
 from msvcl_training.ablation.cells import Cell
 from msvcl_training.ablation.holdout import Holdout
-from msvcl_training.ablation.jobs import Job
+from msvcl_training.ablation.job_board import GridJob
 from msvcl_training.ablation.records import GridPlan, cell_file
+from msvcl_training.ablation.resources import CACHE_FOLDER, LANDMARKS, STYLES, GridResources
 from msvcl_training.ablation.training import train_cell
 from msvcl_training.engine import atomic
 from msvcl_training.engine.cache import PictureCache
@@ -24,7 +24,9 @@ IMAGES_PER_JOB = 100
 DONE = "done"
 
 
-def decoding_jobs(out: Path, holdout: Holdout, architecture: Architecture, device: torch.device) -> list[Job]:
+def decoding_jobs(
+    out: Path, holdout: Holdout, architecture: Architecture, device: torch.device
+) -> list[GridJob]:
     cache, samples = out / CACHE_FOLDER, holdout.learning + holdout.scored
 
     def decode(first: int) -> None:
@@ -34,36 +36,38 @@ def decoding_jobs(out: Path, holdout: Holdout, architecture: Architecture, devic
     return [_marked(cache / "jobs" / f"images-{first}", partial(decode, first)) for first in firsts]
 
 
-def resampling_jobs(bench: Bench) -> list[Job]:
+def resampling_jobs(resources: GridResources) -> list[GridJob]:
     """One for each pixel size in use, so that no two workers write the same file."""
-    architecture = bench.architecture
-    networks = (architecture.detector, architecture.masses, architecture.density, bench.preset.pretrain)
+    architecture = resources.architecture
+    networks = (architecture.detector, architecture.masses, architecture.density, resources.preset.pretrain)
     both = {*(network.pixel_mm for network in networks), landmarks.PIXEL_MM}
     in_training = {architecture.generator.pixel_mm, skin_line.PIXEL_MM, look.PIXEL_MM}
     return [
-        _marked(bench.out / CACHE_FOLDER / "jobs" / f"{name}-{mm:g}mm", partial(pictures.flat, mm))
+        _marked(resources.out / CACHE_FOLDER / "jobs" / f"{name}-{mm:g}mm", partial(pictures.at, mm))
         for name, pictures, sizes_mm in (
-            ("learning", bench.learning, both | in_training),
-            ("scored", bench.scored, both | {examples.PIXEL_MM}),
+            ("learning", resources.learning, both | in_training),
+            ("scored", resources.scored, both | {examples.PIXEL_MM}),
         )
         for mm in sorted(sizes_mm)
     ]
 
 
-def cell_job(bench: Bench, cell: Cell, plan: GridPlan) -> Job:
-    recipe, styles = cell.recipe, _marked(bench.path(STYLES), bench.train_styles)
+def cell_job(resources: GridResources, cell: Cell, plan: GridPlan) -> GridJob:
+    recipe, styles = cell.recipe, _marked(resources.path(STYLES), resources.train_styles)
     needs = [styles] if recipe.finetunes_on_styles else []
     if cell.all_tasks:
-        needs.append(_marked(bench.path(LANDMARKS), bench.train_landmarks))
+        needs.append(_marked(resources.path(LANDMARKS), resources.train_landmarks))
     if recipe.start.pretrained:
         before = [styles] if recipe.start.styled else []
-        needs.append(_marked(bench.path(cell.start_name), partial(bench.train_start, cell), before))
-    return Job(cell.name, cell_file(bench.out, cell), partial(train_cell, bench, cell, plan), needs)
+        needs.append(_marked(resources.path(cell.start_name), partial(resources.train_start, cell), before))
+    return GridJob(
+        cell.name, cell_file(resources.out, cell), partial(train_cell, resources, cell, plan), needs
+    )
 
 
-def _marked(folder: Path, work: Callable[[], object], needs: Sequence[Job] = ()) -> Job:
-    def work_and_mark() -> None:
-        work()
+def _marked(folder: Path, run: Callable[[], object], needs: Sequence[GridJob] = ()) -> GridJob:
+    def run_and_mark() -> None:
+        run()
         atomic.write(folder / DONE, b"")
 
-    return Job(folder.name, folder / DONE, work_and_mark, needs)
+    return GridJob(folder.name, folder / DONE, run_and_mark, needs)

@@ -16,14 +16,14 @@ WAIT_SECONDS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class GridJob:
     name: str
     result: Path  # exists once the work is done
-    work: Callable[[], None]
-    needs: Sequence["Job"] = ()
+    run: Callable[[], None]
+    needs: Sequence["GridJob"] = ()
 
 
-class Board:
+class JobBoard:
     def __init__(self, folder: Path) -> None:
         self._locks, self._failures = folder / "locks", folder / "failures"
 
@@ -37,7 +37,7 @@ class Board:
         for file in self._failures.glob("*.txt"):
             file.unlink(missing_ok=True)
 
-    def work_on(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, bool]]:
+    def work_on(self, jobs: Sequence[GridJob]) -> Iterator[tuple[GridJob, bool]]:
         """Always takes the first job that is ready and free. Yields each, with whether it succeeded."""
         while waiting := [ready for job in jobs for ready in self._ready(job)]:
             for job in waiting:
@@ -54,19 +54,19 @@ class Board:
             else:
                 time.sleep(WAIT_SECONDS)
 
-    def _ready(self, job: Job) -> list[Job]:
+    def _ready(self, job: GridJob) -> list[GridJob]:
         """The job, or what must come before it. Nothing if it is done or cannot be."""
         if job.result.exists() or self._failed(job):
             return []
         missing = [need for need in job.needs if not need.result.exists()]
         return [ready for need in missing for ready in self._ready(need) or [need]] or [job]
 
-    def _failed(self, job: Job) -> bool:
+    def _failed(self, job: GridJob) -> bool:
         return (self._failures / f"{job.name}.txt").exists() or any(map(self._failed, job.needs))
 
-    def _attempt(self, job: Job) -> bool:
+    def _attempt(self, job: GridJob) -> bool:
         try:
-            job.work()
+            job.run()
         except Exception as error:  # one cell that diverges must not cost a night of others
             atomic.write(self._failures / f"{job.name}.txt", _reason(error).encode(errors="replace"))
             return False
