@@ -112,7 +112,7 @@ def test_the_model_sees_one_picture_however_it_is_stored_and_whether_or_not_that
         image = replace(as_image(stored.T if transpose else stored, 0.47), view=view)
         for stated in [Orientation(transpose, flip_x, flip_y), *([] if transpose else [None])]:
             turned = prepare(replace(image, orientation=stated), MM)
-            assert turned.picture == pytest.approx(plain.picture, abs=1e-4)
+            assert np.array_equal(turned.picture, plain.picture)
             corner = [drawn.shape[1] * flip_x, drawn.shape[0] * flip_y][:: -1 if transpose else 1]
             assert turned.transform.points_to_model(corner) == pytest.approx(
                 plain.transform.points_to_model([0, 0])

@@ -1,17 +1,17 @@
 """From a file to the model's input. The viewer, `analyze` and training all come through here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from msvcl_core.errors import UnsuitableImage
-from msvcl_core.exam.image import ImageInfo, Orientation, Spacing, View
+from msvcl_core.exam.image import ImageInfo, Orientation, Side, Spacing, View
 from msvcl_core.imaging.breast import MASK_MM, Breast, find_breast, why_not_a_breast
 from msvcl_core.imaging.transform import StoredToModel, turned
 from msvcl_core.imaging.upright import STATED_WEIGHT, uprightness
-from msvcl_core.pixels import read_pixels
+from msvcl_core.pixels import Pixels, read_pixels
 
 SKIN_MARGIN_MM = 3
 FLOOR = 0.002  # the darkest grey inside the breast, so that 0 means outside
@@ -34,13 +34,15 @@ def prepare(image: ImageInfo, pixel_mm: float) -> Prepared:
     if refusal := image.refusal:
         raise refusal
     assert image.spacing is not None
-    stored = _resampled(image, image.spacing, pixel_mm)
-    step = round(MASK_MM / pixel_mm)
-    coarse = np.asarray(cv2.resize(stored, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA), "f")
-    turn = _turn_for_model(image, coarse)
-    # Found again once turned, so that the mask is the same however the picture was stored.
-    picture, small = turned(stored, turn), turned(coarse, turn)
-    breast = _whole_breast(small)
+    pixels, step = read_pixels(image), round(MASK_MM / pixel_mm)
+    # Usually right, and then the picture is made only once.
+    hanging = image.orientation or Orientation()
+    turn = replace(hanging, flip_x=hanging.flip_x != (image.side is Side.RIGHT))
+    picture, small, breast = _seen(pixels, image.spacing, turn, step)
+    mirrored, upside_down = not breast.wall_is_left, uprightness(small, breast) + _stated_odds(image) < 0
+    if mirrored or upside_down:
+        turn = Orientation(turn.transpose, turn.flip_x != mirrored, turn.flip_y != upside_down)
+        picture, small, breast = _seen(pixels, image.spacing, turn, step)
 
     margin = np.ones((2 * SKIN_MARGIN_MM + 1,) * 2, np.uint8)
     mask = cv2.dilate(breast.mask.astype(np.uint8), margin)
@@ -61,30 +63,26 @@ def prepare(image: ImageInfo, pixel_mm: float) -> Prepared:
     return Prepared(crop, pixel_mm, transform, grey_range)
 
 
-def _turn_for_model(image: ImageInfo, coarse: Greys) -> Orientation:
-    """Chest wall left and muscle up. The header has no say on a CC, so it reads the same without one."""
-    stated = image.orientation or Orientation()
-    picture = turned(coarse, stated)
-    breast = _whole_breast(picture)
-    odds = uprightness(picture, breast)
-    if image.orientation and image.view is not View.CC:
-        odds += STATED_WEIGHT
-    mirrored, upside_down = not breast.wall_is_left, odds < 0
-    return Orientation(stated.transpose, stated.flip_x != mirrored, stated.flip_y != upside_down)
+def _stated_odds(image: ImageInfo) -> float:
+    """The header has no say on a CC, which therefore reads the same without one."""
+    return STATED_WEIGHT if image.orientation and image.view is not View.CC else 0
 
 
-def _whole_breast(picture: Greys) -> Breast:
-    breast = find_breast(picture)
-    if reason := why_not_a_breast(picture, breast):
-        raise UnsuitableImage(f"Not a mammogram of a whole breast: {reason}.")
-    return breast
+def _seen(pixels: Pixels, spacing: Spacing, turn: Orientation, step: int) -> tuple[Greys, Greys, Breast]:
+    """The picture with `step` pixels to one of the mask, the same in the mask's pixels, and its breast.
 
-
-def _resampled(image: ImageInfo, spacing: Spacing, pixel_mm: float) -> Greys:
-    step = round(MASK_MM / pixel_mm)
-    width = max(round(image.columns * spacing.col_mm / MASK_MM), 1) * step
-    height = max(round(image.rows * spacing.row_mm / MASK_MM), 1) * step
-    picture = read_pixels(image).shrunk(min(width, image.columns), min(height, image.rows))
+    The stored values are turned first: even rounding that depends on the layout can change a rating.
+    """
+    pixels = replace(pixels, values=turned(pixels.values, turn))
+    rows, columns = pixels.values.shape
+    row_mm, col_mm = (spacing.col_mm, spacing.row_mm) if turn.transpose else (spacing.row_mm, spacing.col_mm)
+    width = max(round(columns * col_mm / MASK_MM), 1) * step
+    height = max(round(rows * row_mm / MASK_MM), 1) * step
+    picture = pixels.shrunk(min(width, columns), min(height, rows))
     if picture.shape != (height, width):
         picture = np.asarray(cv2.resize(picture, (width, height), interpolation=cv2.INTER_CUBIC), np.float32)
-    return picture
+    small = np.asarray(cv2.resize(picture, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA), "f")
+    breast = find_breast(small)
+    if reason := why_not_a_breast(small, breast):
+        raise UnsuitableImage(f"Not a mammogram of a whole breast: {reason}.")
+    return picture, small, breast
