@@ -73,7 +73,8 @@ class Exams(QAbstractListModel):
             else (entry.patient.name, entry.patient.taken)
         )
         doubt = "Check identity" if entry.exam.disputed else "Corrected" if entry.exam.corrections else ""
-        details = " · ".join(filter(None, [doubt, taken, entry.state.capitalize()]))
+        state = entry.state.capitalize()
+        details = " · ".join(filter(None, [doubt, state, taken] if doubt else [taken, state]))
         outcome = entry.summary.outcome
         if outcome in _UNSCORED:
             return name, details, _UNSCORED[outcome], outcome
@@ -119,17 +120,25 @@ class RowPainter(QStyledItemDelegate):
                 painter, QRect(area.right() - px(14), area.top() + px(1), px(14), px(14))
             )
         flags, done = Qt.AlignmentFlag, entry.state is ReadingState.SIGNED
-        for text, size, ink, where in (
-            (name, 13, "bright" if is_open else "quiet" if done else "text", flags.AlignTop),
-            (details, 11, "quiet", flags.AlignBottom),
-            (score, 11, "suggested" if score == Band.HIGH else "quiet", flags.AlignBottom | flags.AlignRight),
+        painter.setFont(font(11))
+        score_width = painter.fontMetrics().horizontalAdvance(score) + px(6)
+        for text, size, ink, where, taken_px in (
+            (name, 13, "bright" if is_open else "quiet" if done else "text", flags.AlignTop, px(22)),
+            (details, 11, "quiet", flags.AlignBottom, score_width),
+            (
+                score,
+                11,
+                "suggested" if score == Band.HIGH else "quiet",
+                flags.AlignBottom | flags.AlignRight,
+                0,
+            ),
         ):
             painter.setFont(font(size))
             painter.setPen(colour(ink))
             painter.drawText(
                 area,
                 where,
-                painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, area.width() - px(22)),
+                painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, area.width() - taken_px),
             )
 
 
