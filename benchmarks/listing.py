@@ -27,5 +27,5 @@ with workspace() as work, closing(Store()) as store:
     )
 
 print(f"dcmread on {len(files):,} files: {baseline:.2f} s")
-print(f"first listing: {first:.2f} s, {baseline / first:.1f}× (target 2×)")
+print(f"first listing: {first:.2f} s, {first / baseline:.1f} times as long")
 print(f"second listing: {again:.2f} s, {baseline / again:.1f}× (target 20×)")
