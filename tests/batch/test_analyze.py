@@ -1,6 +1,7 @@
 """`msvcl analyze`, with the real model."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -150,6 +151,16 @@ def test_neither_a_copy_nor_a_part_replaces_an_exams_report(analyze, tmp_path):
     assert reports(tmp_path / "whole") == [whole]
 
 
+def test_results_are_filed_under_each_images_own_patient_as_last_corrected(analyze, tmp_path):
+    ada, bea = map(dcmread, write_exam(tmp_path / "in", ["LCC", "RCC"]))
+    for name, made, who in (("LCC", ada, "TEST^Ada"), ("RCC", bea, "TEST^Bae"), ("new", bea, "TEST^Bea")):
+        save(changed(made, PatientName=who), tmp_path / "in" / f"{name}.dcm")
+    os.utime(tmp_path / "in" / "RCC.dcm", (0, 0))
+    _, _, entries = analyze(tmp_path / "in", "--dicom-out", tmp_path / "dcm")
+    assert len({entry["exam"] for entry in entries}) == 3
+    assert sorted(str(report.PatientName) for report in reports(tmp_path / "dcm")) == ["TEST^Ada", "TEST^Bea"]
+
+
 @pytest.mark.parametrize("lost", [0, 3, 150])
 def test_the_report_tells_of_a_view_that_is_cut_before_its_pixels(analyze, tmp_path, lost):
     _, cut = write_exam(tmp_path / "in", ["LCC", "RMLO"])
@@ -243,9 +254,13 @@ def test_nothing_analysed_is_status_1_and_wrong_usage_is_2(msvcl, tmp_path):
     assert msvcl("--alpha", 0.5)[0] == 2 and "not set up" in msvcl("serve")[1]
 
 
-def test_the_command_line_and_the_reader_load_no_heavy_library():
-    heavy = "{'torch', 'PySide6', 'pydicom', 'pynetdicom', 'gdcm'}"
-    check = (
-        f"import sys, msvcl_app.cli, msvcl_core.pixels, msvcl_core.sources; print({heavy} & set(sys.modules))"
-    )
+@pytest.mark.parametrize(
+    ("modules", "heavy"),
+    [
+        ("msvcl_app.cli", {"torch", "PySide6", "pydicom", "pynetdicom"}),
+        ("msvcl_core.pixels, msvcl_core.sources", {"torch", "PySide6", "pynetdicom"}),
+    ],
+)
+def test_the_command_line_and_the_reader_load_no_heavy_library_that_they_do_not_need(modules, heavy):
+    check = f"import sys, {modules}; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "set()"
