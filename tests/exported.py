@@ -8,7 +8,7 @@ from pydicom import dcmread, uid
 
 from dicom_files import changed, save
 from msvcl_app.demo.files import write_phantom
-from msvcl_app.export.statement import Statement
+from msvcl_app.reading.signed import Snapshot
 from msvcl_core.errors import UnreadableImage
 from msvcl_core.exam.findings import (
     Bands,
@@ -53,7 +53,7 @@ def write_exam(folder, views=("RCC", "LCC", "RMLO", "LMLO"), syntax=uid.Explicit
     ]
 
 
-def statement_for(folder, marks=MARKS, failed=()):
+def snapshot_for(folder, marks=MARKS, failed=()):
     (exam,) = group_exams(scan([folder]))
     density = Density(DensityCategory.B, dense=False)
     images = tuple(
@@ -75,7 +75,7 @@ def statement_for(folder, marks=MARKS, failed=()):
         images,
         density if len(failed) < len(images) else None,
     )
-    return Statement.of_model(exam, result)
+    return Snapshot.of_model(exam, result)
 
 
 def _mass(box, link):

@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 from PySide6.QtWidgets import QFileDialog
 
-from msvcl_app.reading.values import ReadingState
+from msvcl_app.reading.signed import ReadingState
 from msvcl_app.window.dialogs.working import WorkingDialog
 from reading_room import Room
 

@@ -40,7 +40,8 @@ def _show_version(asked: bool) -> None:
 
 @window.command(
     context_settings=_SETTINGS,
-    epilog="Without a window: 'msvcl analyze' analyses files, 'msvcl serve' receives exams from a PACS, "
+    epilog="Without a window: 'msvcl analyze' analyses files, 'msvcl readings' lists what is signed, "
+    "'msvcl serve' receives exams from a PACS, "
     "'msvcl restore' brings back a backup, and 'msvcl doctor' checks the installation. "
     "Each has its own --help.",
 )
@@ -122,6 +123,39 @@ def analyze(
 
 
 @commands.command()
+def readings(
+    search: Annotated[
+        str, typer.Option(metavar="TEXT", help="Only those with these words: a name, ID, date or finding.")
+    ] = "",
+    json: Annotated[
+        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write them in full.")
+    ] = None,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write a row for each.")
+    ] = None,
+    pdf: Annotated[
+        Path | None, typer.Option(metavar="DIR", file_okay=False, help="Write their reports.")
+    ] = None,
+    dicom_out: Annotated[
+        Path | None, typer.Option(metavar="DIR", file_okay=False, help="Write their DICOM results.")
+    ] = None,
+) -> None:
+    """List the signed readings. Their image files are not needed.
+
+    Exit status: 0 done; 1 a reading is damaged or was not written, and the rest was done; 2 wrong usage.
+    """
+    from msvcl_app.batch.readings import ReadingsOptions, list_readings
+
+    reports = None
+    if pdf:
+        from msvcl_app.window.pdf import offscreen_writer
+
+        reports = pdf, offscreen_writer()
+    options = ReadingsOptions(search=search, json=json, csv=csv, pdf=reports, dicom_out=dicom_out)
+    raise typer.Exit(list_readings(options))
+
+
+@commands.command()
 def doctor(model: Model = None, device: Device = None) -> None:
     """Report versions, device, decoders and model, and run a self-test."""
     from msvcl_app.doctor import examine
@@ -153,7 +187,7 @@ def restore(
 
 def main() -> None:
     program.begin()
-    is_command = sys.argv[1:2] in (["analyze"], ["doctor"], ["serve"], ["restore"])
+    is_command = sys.argv[1:2] in (["analyze"], ["readings"], ["doctor"], ["serve"], ["restore"])
     try:
         (commands if is_command else window)(prog_name="msvcl")
     except (UserError, OSError) as error:

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING
 
 from msvcl_app.errorlog import log_error
 from msvcl_app.export.objects import encode_results
-from msvcl_app.export.statement import Statement
+from msvcl_app.export.words import title
 from msvcl_app.pacs.config import Network, load_network
 from msvcl_app.pacs.inbox import Inbox, Waiting, received_in
 from msvcl_app.pacs.listener import listening
 from msvcl_app.pacs.outbox import Outbox
-from msvcl_app.reading.lesions import weakest_score
-from msvcl_app.reading.outcome import summarise
-from msvcl_app.reading.wording import counted
+from msvcl_app.reading.analysis_state import summarise
+from msvcl_app.reading.signed import Snapshot
+from msvcl_app.reading.suggestions import weakest_score
+from msvcl_app.reading.wording import ANALYSIS_STATES, counted
 from msvcl_app.store.backup_schedule import backing_up
 from msvcl_app.store.store import Store, store_file
 from msvcl_core.errors import UserError
@@ -83,7 +84,7 @@ class Service:
 
     def _exams(self, folder: Path) -> list[Exam]:
         exams = group_exams(entry for entry in received_in(folder) if isinstance(entry, ImageInfo))
-        return [e.with_images(self._store.readings.placed(e.key, list(e.images))) for e in exams]
+        return [e.with_images(self._store.positions.applied(e.images)) for e in exams]
 
     def _analyse(self, exam: Exam, name: str) -> None:
         manifest = self._analyser.manifest
@@ -91,17 +92,22 @@ class Service:
         if result is None:
             result = self._analyser.analyse(exam.readable, weakest_score(manifest))
             self._store.results.save(exam, result)
-        log.info("Exam %s, %s: %s.", name, counted(len(exam.readable), "image"), summarise(result).outcome)
+        log.info(
+            "Exam %s, %s: %s.",
+            name,
+            counted(len(exam.readable), "image"),
+            ANALYSIS_STATES[summarise(result).state],
+        )
         receivers = [node for node in self._network.nodes if node.gets_results]
         if receivers and any(image.kind is not ImageKind.OTHER for image in exam.images):
-            statement = Statement.of_model(exam, result)
+            snapshot = Snapshot.of_model(exam, result)
             try:
-                files = encode_results(statement)
+                files = encode_results(snapshot)
             except UserError as error:
                 log.error("Exam %s gets no DICOM results. %s", name, error)
                 return
             for node in receivers:
-                self._outbox.add(node.name, statement.title, files)
+                self._outbox.add(node.name, title(snapshot), files)
 
 
 def _has_four_views(exam: Exam) -> bool:

@@ -12,12 +12,13 @@ from PIL import Image
 from pydicom import dcmread
 
 from dicom_files import FORMS, RAW, picture_of, save
-from exported import MARKS, phantom, statement_for, write_exam
+from exported import MARKS, phantom, snapshot_for, write_exam
 from msvcl_app.export.objects import write_results
-from msvcl_app.reading.values import Category, Conclusion, Lesion, LesionKind, Mark, Reading, Stamp, Verdict
+from msvcl_app.reading.draft import Conclusion
+from msvcl_app.reading.lesion import Category, Lesion, Mark, Stamp, Verdict
 from msvcl_core.dicom.cad_marks import read_cad_report
 from msvcl_core.errors import UserError
-from msvcl_core.exam.findings import DensityCategory
+from msvcl_core.exam.findings import DensityCategory, FindingKind
 from msvcl_core.exam.geometry import Box
 from msvcl_core.sources import scan
 
@@ -36,19 +37,20 @@ def exam(tmp_path):
 
 @pytest.fixture
 def export(tmp_path):
-    return lambda statement: {
-        each.Modality: each for each in map(dcmread, write_results(statement, tmp_path / "out"))
+    return lambda snapshot: {
+        each.Modality: each for each in map(dcmread, write_results(snapshot, tmp_path / "out"))
     }
 
 
-def reviewed(statement):
+def reviewed(snapshot):
     """The pair is confirmed, the lone mark rejected, and calcifications are added."""
-    pair, lone = statement.lesions
+    pair, lone = snapshot.lesions
     stamp = Stamp("Dr Ø", datetime(2025, 1, 2))
     added = Lesion(
+        id="added",
         number=3,
-        marks=(Mark(statement.images[2].uid, DRAWN),),
-        kind=LesionKind.CALCIFICATIONS,
+        marks=(Mark(snapshot.images[2].id, DRAWN),),
+        kind=FindingKind.CALCIFICATIONS,
         verdict=Verdict.CONFIRMED,
     )
     lesions = (
@@ -57,7 +59,7 @@ def reviewed(statement):
         added,
     )
     conclusion = Conclusion(assessment=Category.C5, density=DensityCategory.C)
-    return replace(statement, lesions=lesions, reading=Reading(lesions=lesions, conclusion=conclusion))
+    return replace(snapshot, touched=lesions, untouched=(), conclusion=conclusion)
 
 
 def items(report, name):
@@ -71,8 +73,8 @@ def values(report, name):
     return [i.get("TextValue") or i.ConceptCodeSequence[0].CodeValue for i in items(report, name)]
 
 
-def boxes_in(report, statement):
-    labels = {image.uid: image.label for image in statement.images}
+def boxes_in(report, snapshot):
+    labels = {image.uid: image.label for image in snapshot.images}
     marks = read_cad_report(Path(report.filename), report.StudyInstanceUID).marks
     return {labels[mark.image]: Box(*np.min(mark.outline, 0), *np.max(mark.outline, 0)) for mark in marks}
 
@@ -91,20 +93,20 @@ def assert_valid(objects):
 
 @needs_validators
 def test_every_kind_of_export_is_valid(exam, export):
-    model_only = statement_for(exam)
-    for statement in (
+    model_only = snapshot_for(exam)
+    for snapshot in (
         model_only,
         reviewed(model_only),
-        statement_for(exam, {}, ["LCC"]),
-        statement_for(exam, {}, VIEWS),
+        snapshot_for(exam, {}, ["LCC"]),
+        snapshot_for(exam, {}, VIEWS),
     ):
-        objects = export(statement)
+        objects = export(snapshot)
         assert objects.keys() == {"SR", "PR", "OT"}
         assert_valid(objects)
 
 
 def test_results_join_the_study_as_new_series_and_say_that_they_are_research(exam, export):
-    source, objects = dcmread(exam / "RCC.dcm"), export(statement_for(exam))
+    source, objects = dcmread(exam / "RCC.dcm"), export(snapshot_for(exam))
     assert len({each.SeriesInstanceUID for each in (source, *objects.values())}) == 4
     for each in objects.values():
         assert (each.StudyInstanceUID, each.PatientName) == (source.StudyInstanceUID, "Müller^Zoë")
@@ -114,9 +116,9 @@ def test_results_join_the_study_as_new_series_and_say_that_they_are_research(exa
 
 
 def test_marks_links_and_density_come_back(exam, export):
-    statement = statement_for(exam)
-    report = export(statement)["SR"]
-    assert boxes_in(report, statement) == {view: box for view, (box, _) in MARKS.items()}
+    snapshot = snapshot_for(exam)
+    report = export(snapshot)["SR"]
+    assert boxes_in(report, snapshot) == {view: box for view, (box, _) in MARKS.items()}
     (pair,) = items(report, "111015")
     assert pair.ConceptCodeSequence[0].CodeValue == "129788004" and values(pair, "111016") == ["111154"]
     assert values(pair, "111059") == ["129793001"] * 2
@@ -135,7 +137,7 @@ def test_marks_links_and_density_come_back(exam, export):
     ],
 )
 def test_the_summary_tells_failure_from_no_findings(exam, export, marks, failed, summary, detections):
-    objects = export(statement_for(exam, marks, failed))
+    objects = export(snapshot_for(exam, marks, failed))
     assert (values(objects["SR"], "111017"), values(objects["SR"], "111064")) == ([summary], [detections])
     for words in (values(objects["SR"], "111033")[0], objects["OT"].ImageComments):
         assert ("RMLO could not be analysed: It is damaged." in words) == bool(failed)
@@ -143,7 +145,7 @@ def test_the_summary_tells_failure_from_no_findings(exam, export, marks, failed,
 
 
 def test_the_scores_are_numbers_by_side_and_only_a_whole_exam_has_a_band(exam, export):
-    objects = export(statement_for(exam))
+    objects = export(snapshot_for(exam))
     scores = {
         tuple(values(item, "272741003")): item.MeasuredValueSequence[0].NumericValue
         for item in items(objects["SR"], "SUSPICION")
@@ -152,16 +154,15 @@ def test_the_scores_are_numbers_by_side_and_only_a_whole_exam_has_a_band(exam, e
     for words in (values(objects["SR"], "111033")[0], objects["OT"].ImageComments):
         assert "AI suspicion: high (right 0.60, left 0.90)." in words
     assert (
-        "low (right 0.04, left 0.04). Low does not rule"
-        in export(statement_for(exam, {}))["OT"].ImageComments
+        "low (right 0.04, left 0.04). Low does not rule" in export(snapshot_for(exam, {}))["OT"].ImageComments
     )
-    assert "AI suspicion: no band" in export(statement_for(exam, {}, ["LCC"]))["OT"].ImageComments
+    assert "AI suspicion: no band" in export(snapshot_for(exam, {}, ["LCC"]))["OT"].ImageComments
 
 
 def test_the_readers_decisions_are_told_apart(exam, export):
-    statement = reviewed(statement_for(exam))
-    objects = export(statement)
-    assert boxes_in(objects["SR"], statement) == {
+    snapshot = reviewed(snapshot_for(exam))
+    objects = export(snapshot)
+    assert boxes_in(objects["SR"], snapshot) == {
         "LCC": MARKS["LCC"][0],
         "LMLO": MARKS["LMLO"][0],
         "RMLO": DRAWN,
@@ -179,14 +180,16 @@ def test_the_readers_decisions_are_told_apart(exam, export):
 
 
 def test_what_the_reader_calls_a_lymph_node_leaves_without_the_models_rating_of_a_mass(exam, export):
-    statement = statement_for(exam, {"LCC": MARKS["LCC"]})
-    node = replace(statement.lesions[0], kind=LesionKind.NODE, verdict=Verdict.CONFIRMED)
-    assert "BI-RADS 4C" in " ".join(values(export(statement)["SR"], "111033"))
-    assert "BI-RADS" not in " ".join(values(export(replace(statement, lesions=(node,)))["SR"], "111033"))
+    snapshot = snapshot_for(exam, {"LCC": MARKS["LCC"]})
+    node = replace(snapshot.lesions[0], kind=FindingKind.NODE, verdict=Verdict.CONFIRMED)
+    assert "BI-RADS 4C" in " ".join(values(export(snapshot)["SR"], "111033"))
+    assert "BI-RADS" not in " ".join(
+        values(export(replace(snapshot, touched=(node,), untouched=()))["SR"], "111033")
+    )
 
 
 def test_a_correction_cites_what_it_replaces_and_a_repeat_is_the_same_object(exam, export):
-    model_only = statement_for(exam)
+    model_only = snapshot_for(exam)
     first, corrected = export(model_only)["SR"], export(reviewed(model_only))
     assert "PredecessorDocumentsSequence" not in first
     (cited,) = corrected["SR"].PredecessorDocumentsSequence[0].ReferencedSeriesSequence
@@ -200,8 +203,8 @@ def test_a_correction_cites_what_it_replaces_and_a_repeat_is_the_same_object(exa
 
 
 def test_a_second_correction_cites_both_earlier_reports(exam, export):
-    statements = (statement_for(exam, {}), statement_for(exam), reviewed(statement_for(exam)))
-    first, second, third = (export(statement)["SR"] for statement in statements)
+    snapshots = (snapshot_for(exam, {}), snapshot_for(exam), reviewed(snapshot_for(exam)))
+    first, second, third = (export(snapshot)["SR"] for snapshot in snapshots)
     replaces = read_cad_report(Path(third.filename), third.StudyInstanceUID).replaces
     assert replaces == (second.SOPInstanceUID, first.SOPInstanceUID)
 
@@ -209,19 +212,19 @@ def test_a_second_correction_cites_both_earlier_reports(exam, export):
 def test_one_patients_report_never_replaces_anothers(tmp_path, export):
     for patient in "AB":
         write_exam(tmp_path / patient, ["LCC"], PatientID=patient, StudyInstanceUID="1.2.3")
-        assert "PredecessorDocumentsSequence" not in export(statement_for(tmp_path / patient))["SR"]
+        assert "PredecessorDocumentsSequence" not in export(snapshot_for(tmp_path / patient))["SR"]
 
 
 def test_the_model_alone_never_replaces_a_reader(exam, export):
-    export(reviewed(statement_for(exam)))
-    assert "PredecessorDocumentsSequence" not in export(statement_for(exam))["SR"]
+    export(reviewed(snapshot_for(exam)))
+    assert "PredecessorDocumentsSequence" not in export(snapshot_for(exam))["SR"]
 
 
 def test_a_raw_twin_does_not_make_an_exam_partial(exam, export):
     twin = dcmread(exam / "RCC.dcm")
     twin.SOPClassUID, twin.SOPInstanceUID = RAW, "1.2.3"
     save(twin, exam / "raw.dcm")
-    assert values(export(statement_for(exam, failed=["RCC raw, not for reading"]))["SR"], "111017") == [
+    assert values(export(snapshot_for(exam, failed=["RCC raw, not for reading"]))["SR"], "111017") == [
         "111242"
     ]
 
@@ -241,7 +244,7 @@ def test_a_raw_twin_does_not_make_an_exam_partial(exam, export):
 def test_the_presentation_state_shows_what_the_viewer_shows(tmp_path, export, form):
     original = phantom()["LCC"]
     file = save(FORMS[form](original, original.pixel_array), tmp_path / "exam" / "a.dcm")
-    objects = export(statement_for(file.parent))
+    objects = export(snapshot_for(file.parent))
     assert_valid(objects)
     subprocess.run(["dcmp2pgm", "-p", objects["PR"].filename, file, tmp_path / "a.pgm"], check=True)
     shown, expected = np.asarray(Image.open(tmp_path / "a.pgm")) / 255, picture_of(file)
@@ -251,7 +254,7 @@ def test_the_presentation_state_shows_what_the_viewer_shows(tmp_path, export, fo
 
 
 def test_exports_never_hang_as_mammograms(exam, export, tmp_path):
-    export(statement_for(exam))
+    export(snapshot_for(exam))
     assert [entry.status for entry in scan([tmp_path / "out"])] == ["skipped"] * 3
 
 
@@ -261,11 +264,11 @@ def test_images_that_share_a_uid_get_no_export(exam, export):
         made.SOPInstanceUID = "1.2.3"
         made.save_as(file)
     with pytest.raises(UserError, match="share one UID"):
-        export(statement_for(exam))
+        export(snapshot_for(exam))
 
 
 def test_results_are_not_exported_onto_a_swapped_disc(exam, export):
-    statement = statement_for(exam)
+    snapshot = snapshot_for(exam)
     write_exam(exam, PatientID="another")
     with pytest.raises(UserError, match="has changed"):
-        export(statement)
+        export(snapshot)

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 from pydicom import dcmread, uid
 
-from exported import statement_for, write_exam
+from exported import snapshot_for, write_exam
 from msvcl_app.export.objects import encode_results
 from msvcl_app.pacs.calling import echo
 from msvcl_app.pacs.config import Listen, Network, Retrieval
@@ -104,8 +104,8 @@ def test_a_retrieval_that_drops_is_reported_and_can_be_repeated(archive, inbox):
 def test_results_wait_through_an_outage_a_drop_and_a_restart(tmp_path, inbox):
     orthanc = Orthanc(tmp_path / "orthanc")
     write_exam(tmp_path / "exam")
-    statement = statement_for(tmp_path / "exam")
-    Outbox().add("Archive", statement.title, encode_results(statement))
+    snapshot = snapshot_for(tmp_path / "exam")
+    Outbox().add("Archive", "A patient", encode_results(snapshot))
 
     def try_after_restart(node):
         Outbox().retry_now()
@@ -118,7 +118,7 @@ def test_results_wait_through_an_outage_a_drop_and_a_restart(tmp_path, inbox):
         with breaking_link(orthanc.node, 500_000) as node:
             assert "dropped the connection" in try_after_restart(node)[0]
         assert try_after_restart(orthanc.node) == []
-        assert len(received_in(retrieve(Network(), orthanc.node, statement.images[0].study, inbox))) == 3
+        assert len(received_in(retrieve(Network(), orthanc.node, snapshot.images[0].study, inbox))) == 3
 
 
 def test_a_pacs_that_is_down_is_named(archive):

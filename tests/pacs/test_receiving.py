@@ -12,7 +12,7 @@ from pydicom import dcmread, uid
 from pynetdicom import AE, evt
 
 from dicom_files import changed, mammogram, save
-from exported import statement_for, write_exam
+from exported import snapshot_for, write_exam
 from msvcl_app.export.objects import encode_results
 from msvcl_app.pacs.calling import echo
 from msvcl_app.pacs.config import Certificates, Listen, Network, Node, config_file, load_network
@@ -150,7 +150,7 @@ def test_what_a_node_refuses_stays_queued_and_the_rest_goes(tmp_path):
     handlers = [(evt.EVT_C_STORE, lambda event: taken.append(event.dataset.Modality) or 0)]
     entity.start_server((LOOPBACK, port), block=False, evt_handlers=handlers)
     write_exam(tmp_path / "exam")
-    Outbox().add("Old", "An exam", encode_results(statement_for(tmp_path / "exam")))
+    Outbox().add("Old", "An exam", encode_results(snapshot_for(tmp_path / "exam")))
     Outbox().send_due(Network(nodes=(Node(name="Old", ae_title="OLD", host=LOOPBACK, port=port),)))
     entity.shutdown()
     (parcel,) = Outbox().parcels()

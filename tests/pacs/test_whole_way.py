@@ -7,12 +7,12 @@ import pytest
 
 from exported import write_exam
 from msvcl_app.export.objects import encode_results
-from msvcl_app.export.statement import Statement
 from msvcl_app.pacs.config import Listen, Network, Node, config_file
 from msvcl_app.pacs.inbox import received_in
 from msvcl_app.pacs.outbox import Outbox
 from msvcl_app.pacs.retrieve import retrieve
 from msvcl_app.pacs.search import Query, search
+from msvcl_app.reading.signed import Snapshot
 from msvcl_app.store.received import received_folder
 from msvcl_core.analysis.analyser import Analyser
 from msvcl_core.analysis.manifest import read_manifest
@@ -49,7 +49,7 @@ def test_search_retrieve_analyse_send_and_fetch_back(pacs, inbox, tmp_path):
     push(pacs, write_exam(tmp_path / "exam", ["LCC", "LMLO"], PatientID="P"))
     exam, _ = fetch(pacs, inbox, "P")
     result = Analyser.open(active_model(), "cpu").analyse(exam.images)
-    Outbox().add(pacs.name, "", encode_results(Statement.of_model(exam, result)))
+    Outbox().add(pacs.name, "", encode_results(Snapshot.of_model(exam, result)))
     Outbox().send_due(Network(nodes=(pacs,)))
     _, (report,) = fetch(pacs, inbox, "P")
     assert_same_marks(report, result)

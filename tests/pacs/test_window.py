@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
 from dicom_files import foreign_finding, foreign_report, save
-from exported import statement_for, write_exam
+from exported import snapshot_for, write_exam
 from msvcl_app.export.objects import write_results
 from msvcl_app.pacs.config import Network, config_file, load_network
 from msvcl_app.station.workstation import Workstation
@@ -48,7 +48,7 @@ def open_exam(window, wait, tmp_path):
     """Opens a folder whose result is in the store already, so that no worker need start."""
 
     def open_it(folder):
-        station, result = window.station, statement_for(folder).result
+        station, result = window.station, snapshot_for(folder).result
         (exam,) = group_exams(scan(folder.glob("*.dcm")))
         station.store.results.save(exam, replace(result, model=station.model.manifest.id))
         station.open_paths([folder.parent])
@@ -115,7 +115,7 @@ def test_an_export_says_what_the_reader_confirmed(window, wait, open_exam, tmp_p
     write_exam(tmp_path / "in" / "exam")
     session = open_exam(tmp_path / "in" / "exam")
     window.station.settings.reader = "AB"
-    session.select(1)
+    session.select(session.lesions[0])
     window.station.editor.accept()
     command(window, "pacs.export")
     wait(lambda: any("Wrote 3 DICOM files" in each for each in window.notices))
@@ -139,7 +139,7 @@ def test_another_systems_marks_are_drawn_and_our_own_are_not_drawn_twice(window,
         foreign_report(image.SOPInstanceUID, findings, study=image.StudyInstanceUID),
         folder.parent / "cad.dcm",
     )
-    write_results(statement_for(folder), folder.parent)
+    write_results(snapshot_for(folder), folder.parent)
     session = open_exam(folder)
     wait(lambda: session.foreign)
     assert [(mark.image, mark.outline, mark.label) for mark in session.foreign] == [

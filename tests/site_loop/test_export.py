@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 
 from dicom_files import save
-from msvcl_app.reading.values import LesionKind
 from msvcl_app.site.data_set import export, site_labels, with_unlabelled
 from msvcl_app.site.pictures import upright_box, write_picture
+from msvcl_core.exam.findings import FindingKind
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.image import Orientation
 from msvcl_core.sources import read_header
@@ -167,7 +167,7 @@ def test_a_table_of_outcomes_is_imported_whole_or_not_at_all(room, tmp_path):
 def test_drift_counts_findings_by_scanner_and_month(room, tmp_path):
     read(room, tmp_path / "march", *REVIEWED)
     room.open(store_results(write_exam(tmp_path / "april", patient="2", date="20240402")))
-    room.station.editor.draw(room.pane("RCC").slot.image, ELSEWHERE, LesionKind.MASS)
+    room.station.editor.draw(room.pane("RCC").slot.image, ELSEWHERE, FindingKind.MASS)
     room.sign()
     assert [row[1:] for row in rows(room.show("site.drift").table)] == [
         ["2024-03", "known 1", "1", "1", "1", "0", "0", "1.00", "0.00"],

@@ -7,12 +7,12 @@ import numpy as np
 
 from dicom_files import save
 from msvcl_app.demo.anatomy import MASS_RADIUS_MM, MASS_SIDE, draw_view, mass_centre_mm
-from msvcl_app.reading.values import LesionKind
 from msvcl_app.site.folders import site_folder
 from msvcl_app.site.pseudonyms import Pseudonyms
 from msvcl_app.site.runs import latest_run
 from msvcl_app.window.dialogs.site.models import ModelsDialog
 from msvcl_core.analysis.manifest import read_manifest
+from msvcl_core.exam.findings import FindingKind
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.identity import Identity
 from msvcl_core.exam.image import ImageInfo, View
@@ -44,12 +44,12 @@ def correct(room):
     """Rejects what the model suggests, and draws and links the phantom's mass."""
     session, editor = room.session, room.station.editor
     while suggested := [lesion for lesion in session.lesions if lesion.verdict == "suggested"]:
-        session.select(suggested[0].number)
+        session.select(suggested[0])
         editor.reject()
     for image in session.images.values():
         centre = mass_centre_mm(image.view)
         corners = [(at + side * MASS_RADIUS_MM) / SPACING_MM for side in (-1, 1) for at in centre]
-        editor.draw(image, Box(*corners), LesionKind.MASS)
+        editor.draw(image, Box(*corners), FindingKind.MASS)
     editor.link(*next(pair for pair in editor.partners() if pair[0].score is None))
     room.sign()
 

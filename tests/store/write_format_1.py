@@ -1,7 +1,9 @@
-"""Writes format_1.zip: a data folder as commit 4c81691 leaves it, its exams, and what that commit says of them.
+"""Writes format_1.zip: a data folder of commit 4c81691, its exams, and what that commit says of them.
 
 It is no test. Run it with that commit's core, app, resources and tests on PYTHONPATH.
 """
+
+# ruff: noqa: E402
 
 import hashlib
 import json
@@ -17,23 +19,23 @@ from PIL import Image
 ROOT = Path("/tmp/msvcl-format-1")
 os.environ["MSVCL_HOME"] = str(ROOT / "home")
 
-from msvcl_app.pacs.desk import Desk  # noqa: E402
+from msvcl_app.pacs.desk import Desk
+from msvcl_app.reading.values import Category, Kind
+from msvcl_app.site.finished import finished_readings
+from msvcl_app.site.outcomes import ExamOutcome, Proof, save_outcomes
 
-from msvcl_app.export.objects import encode_results  # noqa: E402
-from msvcl_app.pacs.config import Network, Node, config_file  # noqa: E402
-from msvcl_app.reading.values import Category, Kind  # noqa: E402
-from msvcl_app.site import library  # noqa: E402
-from msvcl_app.site.data_set import site_labels  # noqa: E402
-from msvcl_app.site.drift import drift  # noqa: E402
-from msvcl_app.site.finished import finished_readings  # noqa: E402
-from msvcl_app.site.outcomes import ExamOutcome, Proof, save_outcomes  # noqa: E402
-from msvcl_app.station import signing  # noqa: E402
-from msvcl_app.station.workstation import Workstation  # noqa: E402
-from msvcl_core.exam.findings import DensityCategory  # noqa: E402
-from msvcl_core.exam.geometry import Box  # noqa: E402
-from msvcl_core.exam.image import Side, View  # noqa: E402
-from msvcl_resources import STARTER_MODEL  # noqa: E402
-from reading_room import ELSEWHERE, MODEL, breast, result_of, write_exam  # noqa: E402
+from msvcl_app.export.objects import encode_results
+from msvcl_app.pacs.config import Network, Node, config_file
+from msvcl_app.site import library
+from msvcl_app.site.data_set import site_labels
+from msvcl_app.site.drift import drift
+from msvcl_app.station import signing
+from msvcl_app.station.workstation import Workstation
+from msvcl_core.exam.findings import DensityCategory
+from msvcl_core.exam.geometry import Box
+from msvcl_core.exam.image import Side, View
+from msvcl_resources import STARTER_MODEL
+from reading_room import ELSEWHERE, MODEL, breast, result_of, write_exam
 
 shutil.rmtree(ROOT, ignore_errors=True)
 (model := ROOT / "model").mkdir(parents=True)
@@ -132,8 +134,12 @@ said = {
         for name, session in folders.items()
     },
     "labels": sorted(
-        [each.image.path.parent.name, each.image.label, each.annotated]
-        + [[[*mass.box, mass.lesion, mass.category, mass.proof] for mass in each.masses]]
+        [
+            each.image.path.parent.name,
+            each.image.label,
+            each.annotated,
+            [[*mass.box, mass.lesion, mass.category, mass.proof] for mass in each.masses],
+        ]
         for each in site_labels()
     ),
     "drift": drift(finished_readings()),

@@ -73,5 +73,5 @@ def test_no_sequence_of_input_breaks_the_window_or_the_reading(room, tmp_path, s
         marks = [mark for lesion in session.lesions for mark in lesion.marks]
         assert len({lesion.number for lesion in session.lesions}) == len(session.lesions)
         assert len(set(marks)) == len(marks) or any(mark.proposed is None for mark in marks)
-        assert room.station.store.readings.load(session.exam.key) == session.reading
+        assert room.station.store.readings.load(session.exam).draft.lesions == session.draft.lesions
     timer.stop()

@@ -5,8 +5,8 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from msvcl_app.reading.values import Category, LesionKind, Verdict
-from msvcl_core.exam.findings import ModelId
+from msvcl_app.reading.lesion import Category, Verdict
+from msvcl_core.exam.findings import FindingKind, ModelId
 from reading_room import DISC_BOX, ELSEWHERE, MASSES, MODEL, result_of, store_results
 
 
@@ -44,7 +44,7 @@ def test_a_right_click_on_a_mark_offers_its_review(reading):
     assert listed(reading)[1] == (2, "rejected", "LMLO")
 
 
-@pytest.mark.parametrize("kind", LesionKind)
+@pytest.mark.parametrize("kind", FindingKind)
 def test_the_reader_draws_any_kind_of_finding_and_can_remove_it(reading, kind):
     reading.options("findings.draw_kinds")[kind.capitalize()].trigger()
     reading.drag(reading.at("RCC", 260, 240), reading.at("RCC", 200, 200))
@@ -135,7 +135,7 @@ station.open_paths([pathlib.Path(sys.argv[2])])
 while not station.session:
     time.sleep(0.01)
     station.mailbox.drain()
-station.session.select(2)
+station.session.select(station.session.lesions[1])
 station.editor.reject()
 print("edited", flush=True)
 time.sleep(600)
@@ -156,7 +156,7 @@ def test_two_windows_never_overwrite_each_others_edits(rooms, exam):
     first.press("J", "J", "X")
     assert "Another window" in first.notice
     first.press("X")
-    assert [lesion.verdict for lesion in first.session.reading.lesions] == ["confirmed", "rejected"]
+    assert [lesion.verdict for lesion in first.session.draft.lesions] == ["confirmed", "rejected"]
 
 
 def test_a_reading_keeps_the_results_of_the_model_that_it_was_made_with(rooms, exam, known_model, tmp_path):

@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from dicom_files import save
+from msvcl_app.reading.analysis_state import AnalysisState
+from msvcl_app.reading.lesion import ForeignMark, Lesion, Mark
 from msvcl_app.reading.location import locate
-from msvcl_app.reading.outcome import Outcome
-from msvcl_app.reading.values import ForeignMark, Lesion, Mark
 from msvcl_app.station.captions import mark_label
-from msvcl_app.window.theme import COLOURS, outcome_icon
+from msvcl_app.window.theme import COLOURS, state_icon
 from msvcl_core.exam.geometry import Box, Point
 from msvcl_core.exam.grouping import group_exams
 from msvcl_core.sources import scan
@@ -72,10 +72,10 @@ def test_the_quadrant_is_triangulated_from_both_views(tmp_path, side, outer_mm, 
     x = 40 if side == "L" else 280
     heights = 200 - 2 * outer_mm, 200 - 2 * (outer_mm + upper_mm) / np.sqrt(2)
     marks = tuple(
-        Mark(i.uid, Box(x - 9, y - 9, x + 9, y + 9)) for i, y in zip(exam.images, heights, strict=True)
+        Mark(i.id, Box(x - 9, y - 9, x + 9, y + 9)) for i, y in zip(exam.images, heights, strict=True)
     )
     where = locate(
-        Lesion(number=1, marks=marks), {image.uid: image for image in exam.images}, result_of(exam)
+        Lesion(id="a", number=1, marks=marks), {image.id: image for image in exam.images}, result_of(exam)
     )
     assert (where.quadrant, where.depth, where.size) == (quadrant, "posterior third", "9 mm")
 
@@ -149,11 +149,11 @@ def test_marks_can_be_held_back_until_the_reader_asks(room, exam):
         word in room.words() for word in ("masses marked", "density B", "4C", "suspicion", "faint")
     )
     assert room.window.worklist.exams.cells(0)[2:] == ("", None)
-    assert not room.session.reading.marks_seen
+    assert not room.session.draft.marks_seen
     room.click("Show the AI marks")
     room.settle()
     assert marked(room, "LMLO")
-    assert room.session.reading.marks_seen
+    assert room.session.draft.marks_seen
 
 
 def test_an_empty_result_never_reads_as_normal(room, tmp_path):
@@ -190,11 +190,11 @@ def test_without_a_model_images_say_that_it_has_not_run(unaided, exam):
 
 
 def test_the_states_differ_in_shape_and_not_only_in_colour(rooms):
-    def shape(outcome):
-        image = outcome_icon(outcome).pixmap(20).toImage()
+    def shape(state):
+        image = state_icon(state).pixmap(20).toImage()
         return np.array([[image.pixelColor(x, y).alpha() > 100 for x in range(20)] for y in range(20)])
 
-    for one, other in combinations(map(shape, Outcome), 2):
+    for one, other in combinations(map(shape, AnalysisState), 2):
         assert (one != other).sum() > 20
 
 

@@ -121,7 +121,7 @@ def test_a_prior_hangs_above_dated_and_marked(unaided, tmp_path):
     assert not {"PRIOR 2020-05-05", "LOSSY"} & set(unaided.caption("RCC"))
     unaided.press("7")
     assert unaided.hung() == ["RMLO", "LMLO", "RMLO", "LMLO"]
-    assert unaided.session.reading.compared == {"2020-05-05"}
+    assert unaided.session.draft.compared == {"2020-05-05"}
 
 
 def test_the_reader_is_asked_about_a_prior_with_another_birth_date(unaided, tmp_path):

@@ -86,4 +86,4 @@ def sign_as_negative(room):
     room.station.settings.reader = "AB"
     room.settle()
     room.press("Return", "1", "A")
-    signing.sign(room.session)
+    signing.sign(room.session, signing.on_screen(room.session))

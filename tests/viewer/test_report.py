@@ -5,7 +5,8 @@ from datetime import datetime
 import pytest
 from PySide6.QtGui import QGuiApplication
 
-from msvcl_app.reading.values import ReadingState
+from msvcl_app.reading.signed import ReadingState
+from msvcl_app.station.exporting import key_pictures_of
 from msvcl_app.window.pdf import write_pdf
 from msvcl_core.errors import UserError
 from reading_room import MODEL, store_results, write_exam
@@ -45,7 +46,7 @@ def test_signing_needs_the_readers_own_choices(reading):
 
 def test_signing_records_who_and_when_and_that_marks_were_visible(reading):
     sign(reading)
-    (signature,) = reading.station.store.readings.load(reading.session.exam.key).signatures
+    (signature,) = reading.station.store.readings.load(reading.session.exam).signed
     assert (signature.stamp.reader, signature.marks_seen, signature.model) == ("AB", True, MODEL)
     assert abs((datetime.now().astimezone() - signature.stamp.time).total_seconds()) < 600
     text = copied(reading)
@@ -74,7 +75,7 @@ def test_signing_warns_of_what_may_have_been_missed(reading):
     text = reading.answering("Go back", lambda: reading.press("Ctrl+Return"))
     assert "1 suggestion neither accepted nor rejected" in text
     assert "The assessment, 2, is lower than a finding's category, 5" in text
-    assert not reading.session.reading.signatures
+    assert not reading.session.reading.signed
 
 
 def test_edited_text_is_kept_and_flagged_when_the_findings_move_on(reading):
@@ -83,7 +84,7 @@ def test_edited_text_is_kept_and_flagged_when_the_findings_move_on(reading):
     reading.window.report.findings.selectAll()
     reading.type("a shadow, x and n")  # each letter is also a shortcut
     assert "a shadow, x and n" in copied(reading)
-    assert not reading.session.reading.lesions
+    assert not reading.session.draft.lesions
     reading.press("Esc", "J", "A", "Return")
     assert reading.window.report.stale.isVisible()
     reading.click("Draft again")
@@ -105,17 +106,17 @@ def test_changes_after_signing_are_addenda_and_the_signed_text_stays(reading):
 
 def test_a_discarded_addendum_leaves_what_was_signed(reading):
     sign(reading)
-    signed = reading.session.reading
+    signed = reading.session.draft
     reading.press("Ctrl+M", "Esc", "A", "Return")
     reading.click("Discard")
-    assert reading.session.reading == signed
+    assert reading.session.draft == signed
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler")
 def test_the_pdf_has_the_text_as_typed_and_a_key_image_for_each_view(room, tmp_path):
     room.open(store_results(write_exam(tmp_path / "exam", PatientName=MARKUP)))
     sign(room)
-    write_pdf(room.session, tmp_path / "report.pdf")
+    write_pdf(copied(room), key_pictures_of(room.session), tmp_path / "report.pdf")
     text = subprocess.check_output(["pdftotext", tmp_path / "report.pdf", "-"], encoding="utf-8")
     assert all(part in text for part in (MARKUP, "Signed by AB", "Finding 1: LCC, LMLO"))
     images = subprocess.check_output(["pdfimages", "-list", tmp_path / "report.pdf"], encoding="utf-8")
@@ -124,4 +125,4 @@ def test_the_pdf_has_the_text_as_typed_and_a_key_image_for_each_view(room, tmp_p
 
 def test_a_pdf_that_cannot_be_written_says_why(reading, tmp_path):
     with pytest.raises(UserError, match="cannot be written"):
-        write_pdf(reading.session, tmp_path / "absent" / "report.pdf")
+        write_pdf("Report", [], tmp_path / "absent" / "report.pdf")

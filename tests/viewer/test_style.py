@@ -4,7 +4,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from dicom_files import save
-from msvcl_app.window.pdf import write_pdf
 from msvcl_core.errors import UserError
 from msvcl_core.exam.findings import Restyled
 from reading_room import store_results, view, write_exam
@@ -79,7 +78,7 @@ def test_fine_detail_stays_and_the_change_lies_where_it_was_made(room, tmp_path)
 
 def test_nothing_is_measured_edited_or_exported_under_a_style(reading, tmp_path):
     with_styles(reading).press("J", "S", ".")
-    before = reading.session.reading
+    before = reading.session.draft
     for key in ("A", "X", "U", "Shift+D", "Ctrl+Shift+C", "Ctrl+P"):
         reading.press(key)
         assert "synthetic" in reading.notice
@@ -87,8 +86,8 @@ def test_nothing_is_measured_edited_or_exported_under_a_style(reading, tmp_path)
         reading.press(tool)
         reading.drag(reading.at("LCC", 60, 100), reading.at("LCC", 140, 180))
     with pytest.raises(UserError, match="synthetic"):
-        write_pdf(reading.session, tmp_path / "report.pdf")
-    assert (reading.session.reading, reading.session.rulers) == (before, [])
+        reading.window.report.save_pdf()
+    assert (reading.session.draft, reading.session.rulers) == (before, [])
 
 
 def test_a_restyled_image_is_not_counted_as_seen(room, tmp_path):

@@ -8,9 +8,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from dicom_files import save
-from msvcl_app.reading.values import Verdict
+from msvcl_app.reading.lesion import Verdict
 from msvcl_app.reading.wording import risk_words
-from msvcl_app.station.verdict import threshold_figures
+from msvcl_app.station.result_text import threshold_figures
 from msvcl_core.analysis.manifest import OperatingPoint
 from msvcl_core.exam.findings import Birads, Rating
 from msvcl_core.exam.geometry import Box
@@ -53,7 +53,7 @@ def test_a_click_on_the_tissue_reveals_its_faint_mark_which_can_be_taken_up(read
     click(reading, "LCC", *ELSEWHERE.centre)
     reading.click("Take up as a finding")
     taken = reading.session.selected
-    assert (taken.number, taken.verdict, taken.score, taken.suggestion) == (3, Verdict.CONFIRMED, 0.3, None)
+    assert (taken.number, taken.verdict, taken.score, taken.shown_rating) == (3, Verdict.CONFIRMED, 0.3, None)
     assert not reading.session.faint
 
 
@@ -130,7 +130,7 @@ def test_a_mark_keeps_the_models_word_only_on_the_models_tissue(room, tmp_path, 
     room.open(store_results(write_exam(tmp_path / "exam"), scored(0.9))).press("J")
     room.station.editor.resize(room.pane("LCC").slot.image, box)
     moved, *others = room.session.lesions
-    assert (moved.score, bool(moved.suggestion)) == ((0.9, True) if kept else (None, False))
+    assert (moved.score, bool(moved.shown_rating)) == ((0.9, True) if kept else (None, False))
     assert [(each.verdict, each.marks[0].box) for each in others] == (
         [] if kept else [("suggested", DISC_BOX)]
     )

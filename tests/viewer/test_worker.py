@@ -10,12 +10,12 @@ from PySide6.QtGui import QImage
 
 from msvcl_app.demo.files import write_phantom
 from msvcl_app.launch import open_window
-from msvcl_app.reading.outcome import Outcome
+from msvcl_app.reading.analysis_state import AnalysisState
 from msvcl_app.window import instance
 from msvcl_core.errors import UserError
 from msvcl_resources import STARTER_MODEL
 
-DONE = (Outcome.FINDINGS, Outcome.NONE)
+DONE = (AnalysisState.MARKED, AnalysisState.UNMARKED)
 
 
 @pytest.fixture(scope="module")
@@ -34,10 +34,10 @@ def test_switching_patient_mid_analysis_shows_no_old_mark_and_the_rest_follows(r
     def watch():
         if room.session and room.session.result:
             strays.extend(
-                found for found in room.session.result.images if found.uid not in room.session.images
+                found for found in room.session.result.images if found.image_id not in room.session.images
             )
         rows = station.worklist.rows
-        order.extend(n for n, row in enumerate(rows) if row.summary.outcome in DONE and n not in order)
+        order.extend(n for n, row in enumerate(rows) if row.summary.state in DONE and n not in order)
 
     station.events.findings.connect(watch)
     station.events.worklist.connect(watch)
@@ -50,7 +50,7 @@ def test_switching_patient_mid_analysis_shows_no_old_mark_and_the_rest_follows(r
     assert (room.session.result, room.session.lesions) == (None, [])
     room.wait(lambda: len(order) == 3)
     assert order == [0, 2, 1]  # the open exam goes before the rest of the list
-    assert room.session.outcome() in DONE
+    assert room.session.analysis_state() in DONE
     assert not strays
 
 
@@ -66,7 +66,7 @@ def test_a_killed_worker_costs_one_exam_and_the_next_one_analyses_rates_and_rest
 
     room.click("Analyse again")
     room.settle()
-    assert room.session.outcome() in DONE
+    assert room.session.analysis_state() in DONE
     assert worker.device == "cpu"
 
     room.press("D")
@@ -103,7 +103,7 @@ model = read_manifest(active_model())
 assert open_window([folder], style=next(iter(model.styles)), alpha=0.5, screenshot=file) == 0
 (exam,) = group_exams(scan([folder]))
 assert Store().results.load(exam, model.version)
-assert not Store().readings.load(exam.key).seen
+assert not Store().readings.load(exam).draft.seen
 assert "torch" not in sys.modules
 """
     subprocess.run(

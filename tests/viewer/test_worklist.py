@@ -9,7 +9,7 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
 
 from dicom_files import changed, save
-from msvcl_app.reading.outcome import Outcome
+from msvcl_app.reading.analysis_state import AnalysisState
 from msvcl_app.station.captions import caption
 from msvcl_app.store import headers
 from msvcl_app.store.store import Store
@@ -170,7 +170,7 @@ def test_an_image_that_arrives_late_leaves_the_typing_alone_and_reopens_a_signed
     unaided.press("Ctrl+Return")
     receive("LMLO")
     assert "The signed report does not cover LMLO" in unaided.words(unaided.window.attention)
-    assert unaided.window.worklist.exams.cells(0)[1].endswith("New images")
+    assert unaided.window.worklist.exams.cells(0)[1].endswith("Needs addendum")
 
 
 def test_a_correction_that_arrives_replaces_the_image_on_screen_and_says_so(unaided, tmp_path):
@@ -207,11 +207,11 @@ def test_a_second_listing_reads_only_the_files_that_changed(folder, monkeypatch)
 
 def test_a_result_holds_only_for_its_model_version_and_its_files(exam):
     store, (found,) = Store(), group_exams(scan([exam]))
-    assert store.results.summary(found, MODEL.version) == (Outcome.FINDINGS, 0.9, "high", False)
+    assert store.results.summary(found, MODEL.version) == (AnalysisState.MARKED, 0.9, "high", False)
     assert store.results.load(found, "another") is None
     os.utime(exam / "LCC.dcm", (0, 0))
     assert store.results.load(found, MODEL.version) is None
-    assert store.results.summary(found, MODEL.version).outcome is Outcome.NOT_RUN
+    assert store.results.summary(found, MODEL.version).state is AnalysisState.NOT_RUN
     store.close()
 
 

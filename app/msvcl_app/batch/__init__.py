@@ -1,1 +1,1 @@
-"""`msvcl analyze`: many exams, no window."""
+"""`msvcl analyze` and `msvcl readings`: many exams, no window."""

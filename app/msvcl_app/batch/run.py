@@ -12,13 +12,12 @@ from rich.text import Text
 
 from msvcl_app.batch.json_file import AddEntries, exam_entry, json_entry, json_file
 from msvcl_app.batch.terminal import Terminal, printable
-from msvcl_app.reading.outcome import of_readable
 from msvcl_core.analysis.manifest import read_manifest
 from msvcl_core.errors import UserError
 from msvcl_core.exam.findings import ExamResult, ImageResult, ModelId, Status
 from msvcl_core.exam.grouping import Exam, group_exams
 from msvcl_core.exam.image import ImageInfo
-from msvcl_core.exam.scores import score_exam
+from msvcl_core.exam.scores import of_readable, score_exam
 from msvcl_core.sources import scan
 
 if TYPE_CHECKING:
@@ -117,10 +116,10 @@ def _pictures(folder: Path, model: ModelId) -> "PngFolder":
 def _export(exam: Exam, result: ExamResult, folder: Path) -> str | None:
     """What went wrong, if anything did."""
     from msvcl_app.export.objects import write_results
-    from msvcl_app.export.statement import Statement
+    from msvcl_app.reading.signed import Snapshot
 
     try:
-        write_results(Statement.of_model(exam, result), folder)
+        write_results(Snapshot.of_model(exam, result), folder)
     except UserError as error:
         return str(error)
     return None

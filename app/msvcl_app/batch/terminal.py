@@ -8,8 +8,9 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from msvcl_app.reading.outcome import Outcome
+from msvcl_app.reading.analysis_state import AnalysisState
 from msvcl_app.reading.wording import (
+    ANALYSIS_STATES,
     INTENDED_USE,
     MASSES_ONLY,
     counted,
@@ -29,8 +30,7 @@ class Terminal:
         self._console, self._with_faint = console, with_faint
         self._path_width = 4
         self.counts: Counter[Status] = Counter()
-        if not console.is_terminal:
-            console.width = _WIDTH_OF_A_PIPE
+        widen_for_a_pipe(console)
 
     def fit(self, paths: Sequence[Path]) -> None:
         """Sizes the first column. Paths too long for it lose their start."""
@@ -76,6 +76,11 @@ class Terminal:
         self._console.print(Text("\n".join(lines)))
 
 
+def widen_for_a_pipe(console: Console) -> None:
+    if not console.is_terminal:
+        console.width = _WIDTH_OF_A_PIPE
+
+
 def printable(text: str) -> str:
     """A file name can hold escape sequences, or bytes that are no text."""
     return "".join(character if character.isprintable() else "?" for character in text)
@@ -90,4 +95,4 @@ def _result(image: ImageResult, with_faint: bool) -> Text:
         return Text(f"{image.status}: {printable(image.reason or '')}", _STYLES[image.status])
     shown = [Text(f"mass, {mass_words(mass)}", "yellow") for mass in image.masses if mass.shown]
     faint = [Text(f"faint, {mass_words(mass)}", "dim") for mass in image.masses if with_faint and mass.faint]
-    return Text("\n").join([*(shown or [Text(Outcome.NONE.value)]), *faint])
+    return Text("\n").join([*(shown or [Text(ANALYSIS_STATES[AnalysisState.UNMARKED])]), *faint])

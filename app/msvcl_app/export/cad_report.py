@@ -4,15 +4,17 @@ from collections.abc import Sequence
 
 from pydicom import Dataset
 
-from msvcl_app.export.statement import Statement
+from msvcl_app.export import words
 from msvcl_app.export.study import Study, by_series
-from msvcl_app.reading.lesions import proposal_of
-from msvcl_app.reading.values import Lesion, LesionKind, Mark, Verdict
+from msvcl_app.reading.lesion import Lesion, Mark, Verdict
+from msvcl_app.reading.signed import Snapshot
+from msvcl_app.reading.suggestions import proposal_of
 from msvcl_core.dicom import classes, codes
 from msvcl_core.dicom import content as sr
 from msvcl_core.dicom.codes import Code
 from msvcl_core.dicom.content import CONTAINS, CONTEXT, INFERRED, MODIFIER, PROPERTY, dataset
 from msvcl_core.dicom.header import PRODUCT
+from msvcl_core.exam.findings import FindingKind
 from msvcl_core.exam.geometry import Box, Point
 from msvcl_core.exam.image import ImageInfo
 from msvcl_core.exam.scores import score_exam
@@ -20,18 +22,18 @@ from msvcl_core.exam.scores import score_exam
 _LIBRARY = (1, 2)  # the Image Library's position: the root's second child
 # What a lesion is called in one image, and across two.
 _FINDINGS = {
-    LesionKind.MASS: (codes.OPACITY, codes.MASS),
-    LesionKind.CALCIFICATIONS: (codes.CALCIFICATION_CLUSTER, codes.CALCIFICATION_CLUSTER),
-    LesionKind.DISTORTION: (codes.DISTORTION, codes.DISTORTION),
-    LesionKind.ASYMMETRY: (codes.OPACITY, codes.FOCAL_ASYMMETRY),
-    LesionKind.NODE: (codes.LYMPH_NODE, codes.LYMPH_NODE),
+    FindingKind.MASS: (codes.OPACITY, codes.MASS),
+    FindingKind.CALCIFICATIONS: (codes.CALCIFICATION_CLUSTER, codes.CALCIFICATION_CLUSTER),
+    FindingKind.DISTORTION: (codes.DISTORTION, codes.DISTORTION),
+    FindingKind.ASYMMETRY: (codes.OPACITY, codes.FOCAL_ASYMMETRY),
+    FindingKind.NODE: (codes.LYMPH_NODE, codes.LYMPH_NODE),
 }
 
 
-def cad_report(statement: Statement, study: Study) -> Dataset:
+def cad_report(snapshot: Snapshot, study: Study) -> Dataset:
     report = study.new_object("report", classes.CAD_REPORT, "SR")
-    library = [_library_entry(image, study.sources[image.uid]) for image in statement.images]
-    tree = _Tree(statement)
+    library = [_library_entry(image, study.source(image.id)) for image in snapshot.images]
+    tree = _Tree(snapshot)
     report.update(
         dataset(
             ContentDate=report.SeriesDate,
@@ -40,7 +42,7 @@ def cad_report(statement: Statement, study: Study) -> Dataset:
             PerformedProcedureCodeSequence=[],
             CompletionFlag="COMPLETE",
             VerificationFlag="UNVERIFIED",  # a signature covers the reader's report, not the model's output
-            CurrentRequestedProcedureEvidenceSequence=_references(list(study.sources.values())),
+            CurrentRequestedProcedureEvidenceSequence=_references(study.sources),
             ValueType="CONTAINER",
             ConceptNameCodeSequence=[codes.REPORT.item()],
             ContinuityOfContent="SEPARATE",
@@ -91,35 +93,39 @@ def _library_entry(image: ImageInfo, source: Dataset) -> Dataset:
 
 
 class _Tree:
-    def __init__(self, statement: Statement) -> None:
-        self._statement = statement
-        self._positions = {image.uid: (*_LIBRARY, n) for n, image in enumerate(statement.images, 1)}
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._positions = {image.id: (*_LIBRARY, n) for n, image in enumerate(snapshot.images, 1)}
 
     def summary(self, correction: list[str]) -> Dataset:
         """TID 4001. Its code tells of the model's run, and of the marks that this report presents."""
-        statement = self._statement
-        if not statement.failures:
-            value = codes.ALL_WITH_FINDINGS if statement.drawn else codes.ALL_WITHOUT_FINDINGS
-        elif statement.drawn:
+        snapshot = self._snapshot
+        if not snapshot.failures:
+            value = codes.ALL_WITH_FINDINGS if snapshot.standing else codes.ALL_WITHOUT_FINDINGS
+        elif snapshot.standing:
             value = codes.SOME_WITH_FINDINGS
-        elif len(statement.failures) < len(statement.images):
+        elif len(snapshot.failures) < len(snapshot.images):
             value = codes.SOME_WITHOUT_FINDINGS
         else:
             value = codes.NONE_SUCCEEDED
-        without_images = [statement.sentence(each) for each in statement.drawn if not self._marks(each)]
-        words = " ".join(statement.overview() + without_images + correction)
-        overview = sr.text(PROPERTY, codes.DESCRIPTION, words)
-        impressions = [*map(self._impression, filter(self._marks, statement.lesions)), *self._density()]
+        without_images = [
+            words.sentence(snapshot, each) for each in snapshot.standing if not self._marks(each)
+        ]
+        text = " ".join(words.overview(snapshot) + without_images + correction)
+        overview = sr.text(PROPERTY, codes.DESCRIPTION, text)
+        impressions = [*map(self._impression, filter(self._marks, snapshot.lesions)), *self._density()]
         body = [overview, *self._algorithm(PROPERTY), *self._scores()]
         return sr.code(CONTAINS, codes.SUMMARY, value, [*body, *impressions])
 
     def work(self, work: codes.Work, performed: Code) -> Dataset:
         """TID 4015 and 4016: on which images an algorithm succeeded, and on which it failed."""
-        failed = [uid for uid in self._positions if uid in self._statement.failures]
-        succeeded = [uid for uid in self._positions if uid not in failed]
+        if self._snapshot.result is None:
+            return sr.code(CONTAINS, work.summary, codes.NOT_ATTEMPTED)
+        failed = [image for image in self._positions if image in self._snapshot.failures]
+        succeeded = [image for image in self._positions if image not in failed]
         groups = []
-        for name, uids in ((work.successful, succeeded), (work.failed, failed)):
-            if images := [sr.by_reference(PROPERTY, self._positions[uid]) for uid in uids]:
+        for name, those in ((work.successful, succeeded), (work.failed, failed)):
+            if images := [sr.by_reference(PROPERTY, self._positions[image]) for image in those]:
                 done = sr.code(CONTAINS, work.performed, performed, self._algorithm(PROPERTY) + images)
                 groups.append(sr.container(INFERRED, name, [done]))
         status = codes.FAILED if not succeeded else codes.PARTLY_SUCCEEDED if failed else codes.SUCCEEDED
@@ -127,7 +133,9 @@ class _Tree:
 
     def _scores(self) -> list[Dataset]:
         """TID 4002's calculated values: the exam's, which names no side, then each breast's."""
-        scored = score_exam(self._statement.result)
+        if self._snapshot.result is None:
+            return []
+        scored = score_exam(self._snapshot.result)
         items = []
         for side, score in [(None, scored.score), *scored.breasts.items()]:
             if score is not None:
@@ -155,13 +163,13 @@ class _Tree:
                 *(self._finding(INFERRED, lesion, mark, shown) for mark in marks),
             ]
             finding = sr.code(CONTAINS, codes.COMPOSITE, _FINDINGS[lesion.kind][1], body)
-        description = sr.text(CONTAINS, codes.DESCRIPTION, self._statement.sentence(lesion))
+        description = sr.text(CONTAINS, codes.DESCRIPTION, words.sentence(self._snapshot, lesion))
         children = [_intent(shown), description, *self._algorithm(CONTAINS, by_reader), finding]
         return sr.container(INFERRED, codes.IMPRESSION, children)
 
     def _finding(self, relationship: str, lesion: Lesion, mark: Mark, shown: bool) -> Dataset:
         """TID 4006."""
-        proposal, image = proposal_of(mark, self._statement.result), self._positions[mark.image]
+        proposal, image = proposal_of(mark, self._snapshot.result), self._positions[mark.image]
         body = [
             _intent(shown),
             *self._algorithm(PROPERTY, by_reader=mark.proposed is None),
@@ -176,11 +184,11 @@ class _Tree:
         return sr.code(relationship, codes.FINDING, _FINDINGS[lesion.kind][0], body)
 
     def _density(self) -> list[Dataset]:
-        if (category := self._statement.density) is None:
+        if (category := words.density_of(self._snapshot)) is None:
             return []
         body = [
             _intent(True),
-            *self._algorithm(PROPERTY, by_reader=bool(self._statement.reading.conclusion.density)),
+            *self._algorithm(PROPERTY, by_reader=bool(self._snapshot.conclusion.density)),
             sr.code(PROPERTY, codes.COMPOSITION, codes.COMPOSITIONS[category]),
         ]
         finding = sr.code(CONTAINS, codes.FINDING, codes.COMPOSITION, body)
@@ -188,11 +196,12 @@ class _Tree:
 
     def _algorithm(self, relationship: str, by_reader: bool = False) -> list[Dataset]:
         """TID 4019. The template knows no human author, so a reader's finding says so in this name."""
-        model = self._statement.result.model
-        name = "Reader" if by_reader else f"{PRODUCT} {model.name} (research software)"
+        model = None if by_reader else self._snapshot.model
+        product = f"{PRODUCT} {model.name}" if model else PRODUCT
+        name = "Reader" if by_reader else f"{product} (research software)"
         return [
             sr.text(relationship, codes.ALGORITHM_NAME, name),
-            sr.text(relationship, codes.ALGORITHM_VERSION, "none" if by_reader else model.version),
+            sr.text(relationship, codes.ALGORITHM_VERSION, model.version if model else "none"),
         ]
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from uuid import UUID, uuid4, uuid5
 
 from msvcl_app.durable import Stored
-from msvcl_app.export.statement import Statement
+from msvcl_app.export import words
+from msvcl_app.reading.signed import SignedReading, Snapshot
 from msvcl_core.exam.image import ImageInfo, ImageKind
 from msvcl_core.home import home
 from msvcl_core.records import Record
@@ -29,34 +30,38 @@ class Ledger(Stored):
     editions: tuple[Edition, ...] = ()
 
 
-def editions_for(statement: Statement) -> list[Edition]:
+def editions_for(snapshot: Snapshot) -> list[Edition]:
     """This export's edition, then those that it replaces.
 
     The model alone never replaces a reader, and a part of an exam never replaces the whole.
     """
-    file = _file(statement.images[0])
-    editions = Ledger.load(file).editions
+    editions = _editions(snapshot.images[0])
     # A raw image drops out of an exam when its twin comes.
-    images = frozenset(_digest(image.uid) for image in statement.images if image.kind is not ImageKind.RAW)
-    replaceable = (
+    images = frozenset(_digest(image.lineage) for image in snapshot.images if image.kind is not ImageKind.RAW)
+    replaceable = [
         n
         for n, each in enumerate(editions)
-        if each.images <= images and (statement.reviewed or not each.reviewed)
-    )
+        if each.images <= images and (snapshot.reviewed or not each.reviewed)
+    ]
     last = max(replaceable, key=lambda n: (len(editions[n].images), n), default=None)
-    fingerprint = _fingerprint(statement)
-    if last is not None and editions[last].fingerprint == fingerprint:
-        edition = editions[last]
+    fingerprint = _fingerprint(snapshot)
+    # What the model alone has said since does not make a reader's export another one.
+    alike = [editions[n] for n in replaceable if editions[n].reviewed == snapshot.reviewed]
+    latest = max(reversed(alike), key=lambda each: len(each.images), default=None)
+    if latest and latest.fingerprint == fingerprint:
+        edition = latest
     else:
         edition = Edition(
             seed=uuid4(),
             made=datetime.now(),
             fingerprint=fingerprint,
-            reviewed=statement.reviewed,
+            reviewed=snapshot.reviewed,
             images=images,
             replaces=last,
         )
-        Ledger(editions=(*editions, edition)).save(file)
+        Ledger(editions=(*editions, edition)).save(
+            _file(snapshot.images[0].study, snapshot.images[0].identity.patient_id)
+        )
     chain = [edition]
     while (earlier := chain[-1].replaces) is not None:
         chain.append(editions[earlier])
@@ -65,17 +70,24 @@ def editions_for(statement: Statement) -> list[Edition]:
 
 def own_reports(image: ImageInfo) -> set[str]:
     """The UIDs of the CAD reports that this workstation made for an image's exam."""
-    return {edition.uid("report") for edition in Ledger.load(_file(image)).editions}
+    return {edition.uid("report") for edition in _editions(image)}
 
 
-def _file(image: ImageInfo) -> Path:
-    return home() / "exports" / f"{_digest((image.patient, image.study))}.json"
+def _editions(image: ImageInfo) -> tuple[Edition, ...]:
+    """By study and ID, which a corrected name or birth date leaves alone. 0.1.0 filed them by all details."""
+    own = Ledger.load(_file(image.study, image.identity.patient_id))
+    return own.editions or Ledger.load(_file(image.patient, image.study)).editions
 
 
-def _fingerprint(statement: Statement) -> str:
-    images = [(image.uid, image.identity) for image in statement.images]
-    lesions = [(statement.sentence(lesion), lesion.marks, lesion.score) for lesion in statement.lesions]
-    return _digest((images, statement.overview(), lesions))
+def _file(*key: str) -> Path:
+    return home() / "exports" / f"{_digest(key)}.json"
+
+
+def _fingerprint(snapshot: Snapshot) -> str:
+    images = [(image.id, image.label, image.identity) for image in snapshot.images]
+    lesions = [(words.sentence(snapshot, lesion), lesion.marks, lesion.score) for lesion in snapshot.lesions]
+    pixels = snapshot.pixel_digests if isinstance(snapshot, SignedReading) else None
+    return _digest((images, words.overview(snapshot), lesions, pixels))
 
 
 def _digest(value: object) -> str:

@@ -1,18 +1,18 @@
 """An image with its marks, as a picture for people: hung upright, with square pixels. Needs no Qt."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from msvcl_app.display.crop import crop_around
+from msvcl_app.display.picture import Picture, extent_mm
 from msvcl_core.exam.geometry import Box
-from msvcl_core.exam.image import ImageInfo, Orientation, Side, Spacing
-from msvcl_core.imaging.breast import chest_wall_is_left
+from msvcl_core.exam.image import ImageInfo, Orientation, Spacing
 from msvcl_core.imaging.transform import StoredToModel, turned
-from msvcl_core.pixels import GreyWindow, read_pixels
 from msvcl_resources import FOLDER
 
 TEXT, SUGGESTED, CONFIRMED = "#e6e9ee", "#ffc24b", "#5fd4f4"
@@ -29,22 +29,14 @@ class Thumbnail:
     image: ImageInfo
     picture: Image.Image
     turn: Orientation
-    window: GreyWindow
-    inverse: bool
 
     @classmethod
-    def of(cls, image: ImageInfo, longer_side_px: int) -> "Thumbnail":
-        """Raises UnreadableImage."""
-        spacing = image.spacing or Spacing(1, 1)
-        extent = np.array([image.columns * spacing.col_mm, image.rows * spacing.row_mm])
+    def of(cls, whole: Picture, longer_side_px: int) -> "Thumbnail":
+        extent = np.array(extent_mm(whole.info))
         width, height = np.maximum(1, np.rint(extent / extent.max() * longer_side_px)).astype(int).tolist()
-        pixels = read_pixels(image)
-        grey = pixels.shrunk(width, height)
-        turn = image.orientation or Orientation()
-        if image.orientation is None and image.side and min(width, height) >= 64:
-            turn = Orientation(flip_x=chest_wall_is_left(grey[::4, ::4]) != (image.side is Side.LEFT))
-        picture = Image.fromarray(np.rint(turned(grey, turn) * 255).astype(np.uint8))
-        return cls(image, picture, turn, pixels.windows[0], pixels.inverse)
+        enough = [level for level in whole.pyramid if max(level.shape) >= longer_side_px] or whole.pyramid[:1]
+        grey = replace(whole.pixels, values=turned(enough[-1], whole.turn)).shrunk(width, height)
+        return cls(whole.info, Image.fromarray(np.rint(grey * 255).astype(np.uint8)), whole.turn)
 
     def marked(self, markings: Iterable[Marking]) -> Image.Image:
         picture = self.picture.convert("RGB")
@@ -59,6 +51,14 @@ class Thumbnail:
             y = y1 + 4 if y0 < 2 * face.size else y0 - face.size - 6
             draw.text((x, y), caption, colour, face, stroke_width=2, stroke_fill="black")
         return picture
+
+
+def key_picture(whole: Picture, box: Box, side_px: int) -> Image.Image:
+    """A finding and its surroundings, outlined."""
+    grey, outline = crop_around(whole, box, side_px)
+    picture = Image.fromarray(grey).convert("RGB")
+    ImageDraw.Draw(picture).rectangle(outline, outline=CONFIRMED, width=max(1, side_px // 200))
+    return picture
 
 
 def with_text_below(picture: Image.Image, paragraphs: Iterable[str], size: int) -> Image.Image:

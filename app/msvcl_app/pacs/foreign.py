@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from msvcl_app.export.ledger import own_reports
-from msvcl_app.reading.values import ForeignMark
+from msvcl_app.reading.lesion import ForeignMark
 from msvcl_core.dicom.cad_marks import read_cad_report
 from msvcl_core.errors import FileContent, UnreadableImage
 from msvcl_core.exam.findings import ImageResult

@@ -1,32 +1,36 @@
-"""The reader's edits. Each takes a reading and returns the next one, so undo is a stack of readings."""
+"""The reader's edits. Each takes a draft and returns the next one, so undo is a stack of drafts."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
-from msvcl_app.reading.lesions import proposal_of, rating_shown
-from msvcl_app.reading.values import Lesion, Mark, Reading, Verdict
+from msvcl_app.reading.draft import Draft
+from msvcl_app.reading.lesion import Lesion, LesionId, Mark, Stamp, Verdict
+from msvcl_app.reading.suggestions import proposal_of, rating_shown
 from msvcl_core.errors import UserError
 from msvcl_core.exam.findings import ExamResult
 from msvcl_core.exam.geometry import Box
+from msvcl_core.exam.image import ImageId
 
 SAME_TISSUE_IOU = 0.2  # an outline may double or halve its sides, or shift by two thirds of one
 
 
 class Context(NamedTuple):
     result: ExamResult | None
+    stamp: Stamp
+    free_id: LesionId  # these two are for a lesion that the edit makes
     free_number: int
 
 
-def put(reading: Reading, lesion: Lesion) -> Reading:
-    lesions = sorted([*remove(reading, lesion).lesions, lesion], key=lambda each: each.number)
-    return replace(reading, lesions=tuple(lesions))
+def put(draft: Draft, lesion: Lesion) -> Draft:
+    lesions = sorted([*remove(draft, lesion).lesions, lesion], key=lambda each: each.number)
+    return replace(draft, lesions=tuple(lesions))
 
 
-def remove(reading: Reading, lesion: Lesion) -> Reading:
-    return replace(reading, lesions=tuple(each for each in reading.lesions if each.number != lesion.number))
+def remove(draft: Draft, lesion: Lesion) -> Draft:
+    return replace(draft, lesions=tuple(each for each in draft.lesions if each.id != lesion.id))
 
 
-def resized(lesion: Lesion, image: str, box: Box, result: ExamResult | None) -> Lesion:
+def resized(lesion: Lesion, image: ImageId, box: Box, result: ExamResult | None) -> Lesion:
     marks = tuple(replace(mark, box=box) if mark.image == image else mark for mark in lesion.marks)
     # A rating asked for a drawn outline says nothing about another outline.
     rating = None if lesion.score is None else lesion.rating
@@ -35,52 +39,54 @@ def resized(lesion: Lesion, image: str, box: Box, result: ExamResult | None) -> 
 
 def without_strayed_claims(lesion: Lesion, result: ExamResult | None) -> Lesion:
     """A mark that has left the model's tissue is the reader's own, and the model's is unreviewed again."""
-    marks = tuple(
-        replace(mark, proposed=None)
-        if mark.proposed and mark.box.iou(mark.proposed) < SAME_TISSUE_IOU
-        else mark
-        for mark in lesion.marks
-    )
+    marks = tuple(replace(mark, proposed=None) if _has_strayed(mark) else mark for mark in lesion.marks)
     if marks == lesion.marks:
         return lesion
     scores = (mass.score for mark in marks if (mass := proposal_of(mark, result)))
     return replace(lesion, marks=marks, rating=None, score=max(scores, default=None))
 
 
-def link(
-    reading: Reading, kept: Lesion, joined: Lesion, ends: tuple[Mark, Mark], context: Context
-) -> Reading:
-    """Make one lesion of a mark of `kept` and a mark of `joined`. Former partners stay, on their own."""
-    if kept.kind is not joined.kind:
-        raise UserError(
-            f"One is marked as {kept.kind} and the other as {joined.kind}. Make them alike first."
-        )
-    reading = remove(reading, joined)
+def link(draft: Draft, one: Lesion, other: Lesion, ends: tuple[Mark, Mark], context: Context) -> Draft:
+    """Makes one lesion of a mark of each. Former partners stay, on their own.
+
+    It is the earlier of the two that goes on, with its id and number, and a signed one before all.
+    """
+    if one.kind is not other.kind:
+        raise UserError(f"One is marked as {one.kind} and the other as {other.kind}. Make them alike first.")
+    kept, joined = sorted((one, other), key=lambda each: (each.id not in draft.signed_numbers, each.number))
+    draft = remove(draft, joined)
     halves = []
-    for lesion, end, number in zip((kept, joined), ends, (context.free_number, joined.number), strict=True):
+    for lesion, end in zip((one, other), ends, strict=True):
         halves.append(_alone(lesion, end, context))
         for partner in set(lesion.marks) - {end}:
-            reading = put(reading, replace(_alone(lesion, partner, context), number=number))
+            left = _alone(lesion, partner, context)
+            draft = put(draft, _as_new(left, context) if lesion is kept else left)
+    ratings = (half.rating for half in halves if half.rating)
     merged = replace(
         kept,
         marks=ends,
         verdict=Verdict.CONFIRMED,
-        category=kept.category or joined.category,
-        rating=max(
-            (half.rating for half in halves if half.rating),
-            key=lambda rating: rating.malignancy,
-            default=None,
-        ),
+        reviewed=context.stamp,
+        category=one.category or other.category,
+        rating=max(ratings, key=lambda rating: rating.malignancy, default=None),
         score=max((half.score for half in halves if half.score is not None), default=None),
     )
-    return put(reading, merged)
+    return put(draft, merged)
 
 
-def unlink(reading: Reading, lesion: Lesion, context: Context) -> Reading:
+def unlink(draft: Draft, lesion: Lesion, context: Context) -> Draft:
     if len(lesion.marks) < 2:
         raise UserError(f"Finding {lesion.number} is marked in one view only, so there is nothing to unlink.")
     first, second = (_alone(lesion, mark, context) for mark in lesion.marks)
-    return put(put(reading, first), replace(second, number=context.free_number))
+    return put(put(draft, first), _as_new(second, context))
+
+
+def _has_strayed(mark: Mark) -> bool:
+    return mark.proposed is not None and mark.box.iou(mark.proposed) < SAME_TISSUE_IOU
+
+
+def _as_new(lesion: Lesion, context: Context) -> Lesion:
+    return replace(lesion, id=context.free_id, number=context.free_number)
 
 
 def _alone(lesion: Lesion, mark: Mark, context: Context) -> Lesion:

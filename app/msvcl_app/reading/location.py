@@ -6,10 +6,10 @@ from statistics import fmean
 
 import numpy as np
 
-from msvcl_app.reading.values import Lesion, Mark
+from msvcl_app.reading.lesion import Lesion, Mark
 from msvcl_core.exam.findings import ExamResult, ImageResult
 from msvcl_core.exam.geometry import Point
-from msvcl_core.exam.image import ImageInfo, Orientation, Side, View
+from msvcl_core.exam.image import ImageId, ImageInfo, Orientation, Side, View
 from msvcl_core.imaging.transform import Floats, StoredToModel
 
 CENTRAL_MM = 8  # this close to the nipple's line, a side of it would be a guess
@@ -49,7 +49,7 @@ class _Offsets:
     up_mm: float  # from the nipple, along the chest wall, towards the top of the hung image
 
 
-def locate(lesion: Lesion, images: Mapping[str, ImageInfo], result: ExamResult | None) -> Location:
+def locate(lesion: Lesion, images: Mapping[ImageId, ImageInfo], result: ExamResult | None) -> Location:
     """A reading can outlive some of its files, so marks in absent images are left out."""
     marks = [(mark, images[mark.image]) for mark in lesion.marks if mark.image in images]
     found = [(image, offsets) for mark, image in marks if (offsets := _offsets(mark, image, result))]
@@ -72,10 +72,10 @@ def size_text(marks: list[tuple[Mark, ImageInfo]]) -> str:
 
 
 def partner_band(
-    lesion: Lesion, other: ImageInfo, images: Mapping[str, ImageInfo], result: ExamResult | None
+    lesion: Lesion, other: ImageInfo, images: Mapping[ImageId, ImageInfo], result: ExamResult | None
 ) -> PartnerBand | None:
     """Where `other` must show a lesion that is marked only in the breast's other view."""
-    mark, found = lesion.marks[0], result_for(other.uid, result)
+    mark, found = lesion.marks[0], result_for(other.id, result)
     distance = locate(lesion, images, result).nipple_mm if len(lesion.marks) == 1 else None
     if distance is None or not (found and found.nipple and found.chest_wall and other.spacing):
         return None
@@ -96,12 +96,12 @@ def are_partners(one: ImageInfo, other: ImageInfo) -> bool:
     return one.side is not None and one.side == other.side and {one.view, other.view} == {View.CC, View.MLO}
 
 
-def result_for(uid: str, result: ExamResult | None) -> ImageResult | None:
-    return next((image for image in result.images if image.uid == uid), None) if result else None
+def result_for(image: ImageId, result: ExamResult | None) -> ImageResult | None:
+    return next((one for one in result.images if one.image_id == image), None) if result else None
 
 
 def _offsets(mark: Mark, image: ImageInfo, result: ExamResult | None) -> _Offsets | None:
-    found = result_for(image.uid, result)
+    found = result_for(image.id, result)
     if not (found and found.nipple and found.chest_wall and image.spacing):
         return None
     upright = StoredToModel.of(

@@ -1,24 +1,24 @@
-"""The report's text: a draft from the confirmed findings, then what was signed and its addenda."""
+"""The report's text: what was signed and its addenda, then what is still a draft."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from msvcl_app.reading.identity import Patient, day
-from msvcl_app.reading.location import Location, locate
-from msvcl_app.reading.values import Lesion, Reading, ReadingState, Signature
+from msvcl_app.reading.lesion import Lesion
+from msvcl_app.reading.location import locate
+from msvcl_app.reading.signed import SignedReading, Snapshot
 from msvcl_app.reading.wording import CATEGORIES, INTENDED_USE, SIDES, density_words, model_words
-from msvcl_core.exam.findings import ExamResult
-from msvcl_core.exam.image import ImageInfo
 
-Images = Mapping[str, ImageInfo]
 NOT_CHOSEN = "Not chosen yet."
 
 
-def draft_findings(reading: Reading, images: Images, result: ExamResult | None) -> str:
-    lines = [finding_sentence(lesion, locate(lesion, images, result)) for lesion in reading.confirmed]
-    return "\n".join(lines) or "No findings recorded."
+def drafted_findings(snapshot: Snapshot) -> str:
+    return (
+        "\n".join(finding_sentence(each, snapshot) for each in snapshot.findings) or "No findings recorded."
+    )
 
 
-def finding_sentence(lesion: Lesion, location: Location) -> str:
+def finding_sentence(lesion: Lesion, snapshot: Snapshot) -> str:
+    location = locate(lesion, snapshot.by_id, snapshot.result)
     facts = ", ".join(
         filter(None, [lesion.kind, location.size, location.quadrant, location.depth, location.from_nipple])
     )
@@ -29,15 +29,15 @@ def finding_sentence(lesion: Lesion, location: Location) -> str:
     return f"{lesion.number}. {side}: {facts}. {seen}{category}"
 
 
-def body(reading: Reading, images: Images, result: ExamResult | None) -> str:
-    """What signing would freeze."""
-    chosen = reading.conclusion
+def body(snapshot: Snapshot, amending: bool) -> str:
+    """What signing would seal."""
+    chosen = snapshot.conclusion
     sections = {
-        "Reason for the addendum": chosen.addendum if reading.amending else None,
-        "Views": ", ".join(image.label for image in images.values()),
-        "Comparison": ", ".join(sorted(reading.compared)) or "None.",
+        "Reason for the addendum": chosen.addendum if amending else None,
+        "Views": ", ".join(image.label for image in snapshot.images),
+        "Comparison": ", ".join(sorted(snapshot.compared)) or "None.",
         "Density": f"{density_words(chosen.density)}." if chosen.density else NOT_CHOSEN,
-        "Findings": draft_findings(reading, images, result) if chosen.text is None else chosen.text,
+        "Findings": drafted_findings(snapshot) if chosen.text is None else chosen.text,
         "Assessment": (
             f"BI-RADS {chosen.assessment}, {CATEGORIES[chosen.assessment]}."
             if chosen.assessment
@@ -48,21 +48,24 @@ def body(reading: Reading, images: Images, result: ExamResult | None) -> str:
     return "\n\n".join(f"{title.upper()}\n{text}" for title, text in sections.items() if text is not None)
 
 
-def full_text(reading: Reading, patient: Patient, images: Images, result: ExamResult | None) -> str:
-    parts = ["\n".join(["MAMMOGRAPHY REPORT", *patient.heading])]
-    for number, signature in enumerate(reading.signatures):
-        parts += [f"ADDENDUM {number}"] if number else []
-        parts += [signature.report, signed_by(signature)]
-    if reading.state is not ReadingState.SIGNED:
-        title = "DRAFT ADDENDUM, NOT SIGNED" if reading.signatures else "DRAFT, NOT SIGNED"
-        parts += [title, body(reading, images, result)]
-    return "\n\n".join([*parts, INTENDED_USE])
+def full_text(signed: Sequence[SignedReading], draft: Snapshot | None = None, hidden: bool = False) -> str:
+    """Each part is headed with the patient as she was named then, where that differs from the part before."""
+    parts = [
+        (each, f"ADDENDUM {number}" if number else "", f"{each.report}\n\n{signed_by(each)}")
+        for number, each in enumerate(signed)
+    ]
+    unsigned = "DRAFT ADDENDUM, NOT SIGNED" if signed else "DRAFT, NOT SIGNED"
+    every = [*parts, (draft, unsigned, body(draft, bool(signed)))] if draft else [*parts]
+    headings = ["\n".join(Patient.of(snapshot.images[0], hidden).heading) for snapshot, _, _ in every]
+    paragraphs = [f"MAMMOGRAPHY REPORT\n{headings[0]}"]
+    for (_, title, text), heading, before in zip(every, headings, [headings[0], *headings], strict=False):
+        paragraphs += [title, f"PATIENT, AS CORRECTED\n{heading}" if heading != before else "", text]
+    return "\n\n".join(filter(None, [*paragraphs, INTENDED_USE]))
 
 
-def signed_by(signature: Signature) -> str:
-    stamp, model = signature.stamp, signature.model
-    aid = "The model's marks were not shown."
-    if signature.marks_seen:
-        used = f" ({model_words(model)})" if model else ""
+def signed_by(signed: SignedReading) -> str:
+    stamp, aid = signed.stamp, "The model's marks were not shown."
+    if signed.marks_seen:
+        used = f" ({model_words(signed.model)})" if signed.model else ""
         aid = f"The model's marks were visible{used}."
     return f"Signed by {stamp.reader} on {day(stamp.time)} at {stamp.time:%H:%M %z}. {aid}"

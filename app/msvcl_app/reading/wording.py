@@ -2,7 +2,9 @@
 
 from itertools import count
 
-from msvcl_app.reading.values import Category
+from msvcl_app.reading.analysis_state import AnalysisState
+from msvcl_app.reading.lesion import Category
+from msvcl_app.reading.signed import ReadingState
 from msvcl_core.exam.findings import Band, Birads, DensityCategory, Mass, ModelId, Rating
 from msvcl_core.exam.image import Side
 from msvcl_core.exam.scores import ExamScore
@@ -13,6 +15,24 @@ INTENDED_USE = (
 )
 MASSES_ONLY = "The model searches for masses only. Calcifications are not searched for."
 SYNTHETIC = "Synthetic, not for diagnosis"
+
+ANALYSIS_STATES = {
+    AnalysisState.NOT_RUN: "not run",
+    AnalysisState.RUNNING: "running",
+    AnalysisState.MARKED: "mass marked",
+    AnalysisState.UNMARKED: "no mass marked",
+    AnalysisState.FAILED: "could not be analysed",
+    AnalysisState.PARTLY: "partly analysed",
+}
+
+READING_STATES = {
+    ReadingState.UNREAD: "Unread",
+    ReadingState.STARTED: "Started",
+    ReadingState.SIGNED: "Signed",
+    ReadingState.AMENDING: "Amending",
+    ReadingState.CHANGED: "Needs addendum",
+    ReadingState.DAMAGED: "Damaged",
+}
 
 SIDES = {Side.RIGHT: "Right", Side.LEFT: "Left", None: "Unknown side"}
 

@@ -12,11 +12,10 @@ from pathlib import Path
 
 from msvcl_app.durable import write_durably
 from msvcl_app.reading.wording import counted
-from msvcl_app.site.finished import finished_readings
 from msvcl_app.site.labels import Labelled, labels_of
-from msvcl_app.site.outcomes import load_outcomes
 from msvcl_app.site.pictures import upright_box, upright_spacing, write_picture
 from msvcl_app.site.pseudonyms import Pseudonyms
+from msvcl_app.site.signed_readings import final_readings
 from msvcl_core.errors import UnreadableImage, UnsuitableImage, UserError
 from msvcl_core.exam.image import ImageInfo
 from msvcl_core.sources import scan
@@ -41,8 +40,7 @@ class Exported:
 
 def site_labels() -> list[Labelled]:
     """Of every signed reading but those of the demo's phantom."""
-    outcomes = load_outcomes()
-    labelled = (one for each in finished_readings() for one in labels_of(each, outcomes.of(each.exam.key)))
+    labelled = (one for signed, pathology in final_readings() for one in labels_of(signed, pathology))
     return [one for one in labelled if not one.image.phantom]
 
 
@@ -66,12 +64,12 @@ def export(
     contents: set[bytes] = set()
 
     def write(one: Labelled) -> tuple[Labelled, Path | UserError]:
-        file = pictures / f"{names.name(*_which(one.image), one.image.orientation)}.png"
+        file = pictures / f"{names.name(*_picture_facts(one))}.png"
         try:
             if not file.exists():
-                write_picture(one.image, file)
+                write_picture(one.image, file, one.pixel_digest)
         except (UnreadableImage, UnsuitableImage) as error:
-            return one, error
+            return one, _picture_of_format_1(one, names, pictures) or error
         return one, file
 
     for done, (one, file) in enumerate(map_ahead(write, labelled, ahead=2), 1):
@@ -106,7 +104,21 @@ def export(
 
 
 def _which(image: ImageInfo) -> tuple[str, str, str]:
-    return image.patient, image.study, image.uid
+    """A signed reading keeps the patient's details as they were, so her name may differ."""
+    return image.identity.patient_id, image.study if image.sop_class else "", image.id
+
+
+def _picture_facts(one: Labelled) -> tuple[object, ...]:
+    """They name a picture's file, and differ whenever its pixels may."""
+    image = one.image
+    return image.patient, image.study, image.id, one.pixel_digest or image.pixel_sample, image.orientation
+
+
+def _picture_of_format_1(one: Labelled, names: Pseudonyms, pictures: Path) -> Path | None:
+    """What 0.1.0 exported may be the only copy left."""
+    image = one.image
+    file = pictures / f"{names.name(image.patient, image.study, image.uid, image.orientation)}.png"
+    return file if one.reading and one.pixel_digest is None and file.exists() else None
 
 
 def _plain(text: str) -> str:

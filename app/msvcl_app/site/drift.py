@@ -2,40 +2,61 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from enum import Enum, auto
 
-from msvcl_app.reading.values import LesionKind, Verdict
-from msvcl_app.site.finished import Finished
-from msvcl_app.site.labels import unreviewed
+from msvcl_app.reading.lesion import Lesion, Verdict
+from msvcl_app.reading.signed import SignedReading
+from msvcl_core.exam.findings import FindingKind
 from msvcl_core.exam.image import ImageInfo
 
-COUNTS = ("Exams", "Accepted", "Rejected", "Added", "Unreviewed")
-RATES = {"Rejected per exam": "Rejected", "Added per exam": "Added"}
+
+class Count(Enum):
+    EXAMS = auto()
+    ACCEPTED = auto()
+    REJECTED = auto()
+    ADDED = auto()
+    UNREVIEWED = auto()
+
+
+COUNTS = {
+    "Exams": Count.EXAMS,
+    "Accepted": Count.ACCEPTED,
+    "Rejected": Count.REJECTED,
+    "Added": Count.ADDED,
+    "Unreviewed": Count.UNREVIEWED,
+}
+RATES = {"Rejected per exam": Count.REJECTED, "Added per exam": Count.ADDED}
 
 
 def scanner_of(image: ImageInfo) -> str:
     return image.identity.unit or image.vendor or "unknown"
 
 
-def drift(readings: Iterable[Finished]) -> list[list[str]]:
+def drift(readings: Iterable[SignedReading]) -> list[list[str]]:
     """Rows of scanner, month of the exam, model, COUNTS and RATES. Unaided readings say nothing of it."""
-    tallies: defaultdict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
-    for one in readings:
-        signature, image = one.signature, one.exam.images[0]
-        if signature.marks_seen and signature.model and not image.phantom:
-            month = f"{one.exam.taken or signature.stamp.time:%Y-%m}"
-            model = f"{signature.model.name} {signature.model.version}"
-            tally = tallies[scanner_of(image), month, model]
-            tally.update(Exams=1, Unreviewed=len(unreviewed(one)))
-            for lesion in signature.lesions:
-                if lesion.score is not None:
-                    tally["Rejected" if lesion.verdict is Verdict.REJECTED else "Accepted"] += 1
-                elif lesion.kind is LesionKind.MASS:
-                    tally["Added"] += 1
+    tallies: defaultdict[tuple[str, str, str], Counter[Count]] = defaultdict(Counter)
+    for signed in readings:
+        image = signed.images[0]
+        if signed.aided and signed.model and not image.phantom:
+            month = f"{image.taken or signed.stamp.time:%Y-%m}"
+            tally = tallies[scanner_of(image), month, f"{signed.model.name} {signed.model.version}"]
+            tally[Count.EXAMS] += 1
+            tally.update(filter(None, map(_count_of, signed.lesions)))
     return [
         [
             *key,
-            *(str(tally[name]) for name in COUNTS),
-            *(f"{tally[name] / tally['Exams']:.2f}" for name in RATES.values()),
+            *(str(tally[name]) for name in COUNTS.values()),
+            *(f"{tally[name] / tally[Count.EXAMS]:.2f}" for name in RATES.values()),
         ]
         for key, tally in sorted(tallies.items())
     ]
+
+
+def _count_of(lesion: Lesion) -> Count | None:
+    if lesion.score is None:
+        return (
+            Count.ADDED if lesion.kind is FindingKind.MASS and lesion.verdict is Verdict.CONFIRMED else None
+        )
+    return {Verdict.CONFIRMED: Count.ACCEPTED, Verdict.REJECTED: Count.REJECTED}.get(
+        lesion.verdict, Count.UNREVIEWED
+    )

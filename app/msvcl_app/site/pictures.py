@@ -31,11 +31,13 @@ LETTER_GAP_MM = 3
 NIPPLE_MM = 12
 
 
-def write_picture(image: ImageInfo, file: Path) -> None:
+def write_picture(image: ImageInfo, file: Path, pixel_digest: str | None = None) -> None:
     """Turned as it hangs, since a PNG cannot say how. Raises UnreadableImage or UnsuitableImage."""
     if _declares_burned_in_text(image):
         raise UnsuitableImage("Its header says that its pixels identify the patient.")
     pixels, turn, spacing = read_pixels(image), image.orientation or Orientation(), upright_spacing(image)
+    if pixel_digest not in (None, pixels.digest):
+        raise UnreadableImage("Its pixels are not those that were read and signed.")
     greys = turned(pixels.mapped(np.round(pixels.lut() * WHITE).astype(np.uint16)), turn)
     rows, columns = greys.shape
     size = round(columns * spacing.col_mm / MASK_MM), round(rows * spacing.row_mm / MASK_MM)

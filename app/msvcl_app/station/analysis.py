@@ -4,8 +4,8 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
-from msvcl_app.reading.lesions import weakest_score
-from msvcl_app.reading.outcome import Outcome, Summary, summarise
+from msvcl_app.reading.analysis_state import AnalysisState, Summary, is_lasting, summarise
+from msvcl_app.reading.suggestions import weakest_score
 from msvcl_app.station.background import Mailbox
 from msvcl_app.station.current import CurrentExam
 from msvcl_app.station.editor import Editor
@@ -47,13 +47,17 @@ class Analysis:
         self._busy = False
 
     def attach(self, session: Session) -> None:
-        """Gives a newly opened exam its stored result. A reading keeps the model that it was made with."""
-        results, pinned, version = self._results, session.reading.model, self._model.version
-        retired = (
-            pinned and pinned.version != version and results.load(session.exam, pinned.version, moved=True)
-        )
-        result = retired or results.load(session.exam, version)
-        session.take_result(result, running=result is None and self._model.problem is None)
+        """Gives a newly opened exam its result.
+
+        A signed reading keeps the one that it was signed with, and a draft that of a model no longer in use.
+        """
+        kept, version = session.draft.result, self._model.version
+        final = kept and (session.reading.sealed or kept.model.version != version)
+        if kept and final and is_lasting(kept, session.images.values()):
+            session.take_result(kept)
+        else:
+            stored = self._results.load(session.exam, version)
+            session.take_result(stored or kept, running=stored is None and self._model.problem is None)
 
     def run_again(self, session: Session) -> None:
         if self._model.manifest is None:
@@ -115,7 +119,7 @@ class Analysis:
             show(ExamResult(manifest.id, tuple(refused(image, error) for image in exam.readable), None))
 
         if row := self._worklist.by_key.get(exam.key):
-            row.summary = Summary(Outcome.RUNNING)
+            row.summary = Summary(AnalysisState.RUNNING)
         return WorkerCall([Request("analyse", (exam.readable, weakest_score(manifest)))], done, failed)
 
     def _rating(self, session: Session, editor: Editor) -> WorkerCall | None:

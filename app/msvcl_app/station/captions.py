@@ -4,14 +4,14 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from msvcl_app.display.layout import Pane
+from msvcl_app.reading.analysis_state import AnalysisState
 from msvcl_app.reading.identity import Patient
+from msvcl_app.reading.lesion import Lesion, Mark, Verdict
 from msvcl_app.reading.location import result_for, size_text
-from msvcl_app.reading.outcome import Outcome
-from msvcl_app.reading.values import Lesion, LesionKind, Mark, Verdict
-from msvcl_app.reading.wording import SYNTHETIC
+from msvcl_app.reading.wording import ANALYSIS_STATES, SYNTHETIC
 from msvcl_app.station.session import Session
 from msvcl_core.analysis.manifest import Manifest
-from msvcl_core.exam.findings import Restyled
+from msvcl_core.exam.findings import FindingKind, Restyled
 from msvcl_core.exam.image import ImageInfo
 
 
@@ -26,7 +26,7 @@ class Role(Enum):
 class Run(NamedTuple):
     text: str
     role: Role = Role.PLAIN
-    outcome: Outcome | None = None  # drawn as its symbol
+    state: AnalysisState | None = None  # drawn as its symbol
     starts_line: bool = False
 
 
@@ -87,7 +87,7 @@ def gap_text(session: Session, pane: Pane) -> str:
 def mark_label(lesion: Lesion, mark: Mark, image: ImageInfo) -> list[str]:
     if lesion.verdict is Verdict.FAINT:
         return [f"faint · {size_text([(mark, image)])}"]
-    kind = "" if lesion.kind is LesionKind.MASS else lesion.kind
+    kind = "" if lesion.kind is FindingKind.MASS else lesion.kind
     lines = [f"{lesion.number} · {size_text([(mark, image)])}", kind, category_text(lesion)]
     if len(lesion.marks) == 1:
         lines.append("one view only")
@@ -99,27 +99,27 @@ def mark_label(lesion: Lesion, mark: Mark, image: ImageInfo) -> list[str]:
 def category_text(lesion: Lesion) -> str:
     if lesion.category:
         return f"BI-RADS {lesion.category}"
-    return f"AI BI-RADS {lesion.suggestion.birads}" if lesion.suggestion else ""
+    return f"AI BI-RADS {lesion.shown_rating.birads}" if lesion.shown_rating else ""
 
 
 def _analysis(session: Session, image: ImageInfo) -> list[Run]:
-    outcome = session.outcome(image)
-    if outcome is Outcome.FAILED:
-        found = result_for(image.uid, session.result)
+    state = session.analysis_state(image)
+    if state is AnalysisState.FAILED:
+        found = result_for(image.id, session.result)
         return [
-            Run("Could not be analysed", Role.PLAIN, outcome),
+            Run("Could not be analysed", Role.PLAIN, state),
             Run((found and found.reason) or "", Role.QUIET),
         ]
-    if outcome in (Outcome.FINDINGS, Outcome.NONE) and not session.revealed:
+    if state in (AnalysisState.MARKED, AnalysisState.UNMARKED) and not session.revealed:
         return [Run("AI marks held back", Role.QUIET)]
-    text = {Outcome.NOT_RUN: "AI not run", Outcome.RUNNING: "AI running…"}.get(outcome, f"AI: {outcome}")
-    hidden = (
-        sum(bool(lesion.mark_in(image.uid)) for lesion in session.standing) if session.marks_hidden else 0
+    text = {AnalysisState.NOT_RUN: "AI not run", AnalysisState.RUNNING: "AI running…"}.get(
+        state, f"AI: {ANALYSIS_STATES[state]}"
     )
-    runs = [Run(text, Role.PLAIN, outcome)]
+    hidden = sum(bool(lesion.mark_in(image.id)) for lesion in session.standing) if session.marks_hidden else 0
+    runs = [Run(text, Role.PLAIN, state)]
     if hidden:
         runs.append(Run(f"{hidden} HIDDEN", Role.BADGE))
-    if faint := sum(bool(lesion.mark_in(image.uid)) for lesion in session.faint):
+    if faint := sum(bool(lesion.mark_in(image.id)) for lesion in session.faint):
         runs.append(Run(f"{faint} faint", Role.QUIET))
     return runs
 

@@ -4,17 +4,18 @@ from dataclasses import replace
 
 from msvcl_app.display.placement import overlap
 from msvcl_app.reading import edits
-from msvcl_app.reading.lesions import free_numbers
+from msvcl_app.reading.draft import Draft
+from msvcl_app.reading.lesion import Category, Lesion, LesionId, Mark, Verdict, new_lesion_id
 from msvcl_app.reading.location import are_partners
-from msvcl_app.reading.values import Category, Lesion, LesionKind, Mark, Reading, ReadingState, Verdict
+from msvcl_app.reading.suggestions import free_number
+from msvcl_app.station.open_reading import UndoStep
 from msvcl_app.station.session import Session
 from msvcl_core.errors import UserError
-from msvcl_core.exam.findings import Rating
+from msvcl_core.exam.findings import FindingKind, Rating
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.image import ImageInfo
 
 SMALLEST_MARK_PX = 2
-Step = tuple[tuple[Lesion, ...], int | None]  # the reader's lesions, and the selection
 
 
 class Editor:
@@ -22,8 +23,6 @@ class Editor:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self.undone: list[Step] = []
-        self.done: list[Step] = []
         self.to_rate: list[Lesion] = []
 
     def accept(self) -> None:
@@ -35,23 +34,24 @@ class Editor:
         if lesion.verdict is Verdict.FAINT:
             raise UserError("A faint mark is no finding, so it needs no rejecting.")
         if lesion.score is None:
-            self._commit(edits.remove(self._session.reading, lesion), None)
+            self._commit(edits.remove(self._session.draft, lesion), None)
         else:
             self._put(lesion, Verdict.REJECTED)
 
-    def draw(self, image: ImageInfo, box: Box, kind: LesionKind) -> None:
+    def draw(self, image: ImageInfo, box: Box, kind: FindingKind) -> None:
         self.require_editable()
         self._session.marks_hidden = False
-        number = self._context().free_number
-        self._put(Lesion(number=number, marks=(Mark(image.uid, self._inside(image, box)),), kind=kind))
+        self._put(
+            Lesion(id=new_lesion_id(), number=0, marks=(Mark(image.id, self._inside(image, box)),), kind=kind)
+        )
 
     def resize(self, image: ImageInfo, box: Box) -> None:
-        self._put(edits.resized(self.selected(), image.uid, self._inside(image, box), self._session.result))
+        self._put(edits.resized(self.selected(), image.id, self._inside(image, box), self._session.result))
 
     def set_category(self, category: Category | None) -> None:
         self._put(replace(self.selected(), category=category))
 
-    def set_kind(self, kind: LesionKind) -> None:
+    def set_kind(self, kind: FindingKind) -> None:
         self._put(replace(self.selected(), kind=kind))
 
     def partners(self) -> list[tuple[Lesion, tuple[Mark, Mark]]]:
@@ -71,17 +71,16 @@ class Editor:
         session, lesion = self._session, self._no_faint()
         if (other, ends) not in self.partners():
             raise UserError("A link joins a CC mark and an MLO mark of one breast.")
-        reading = edits.link(session.reading, lesion, other, ends, self._context())
-        linked = next(each for each in reading.lesions if each.number == lesion.number)
-        self._commit(edits.put(reading, replace(linked, reviewed=session.stamp())), lesion.number)
+        linked = edits.link(session.draft, lesion, other, ends, self._context())
+        self._commit(linked, next(each.id for each in linked.lesions if each.marks == ends))
 
     def unlink(self) -> None:
         lesion = self._no_faint()
-        self._commit(edits.unlink(self._session.reading, lesion, self._context()), lesion.number)
+        self._commit(edits.unlink(self._session.draft, lesion, self._context()), lesion.id)
 
     def ask_rating(self) -> None:
         lesion = self.selected()
-        if lesion.kind is not LesionKind.MASS:
+        if lesion.kind is not FindingKind.MASS:
             raise UserError("The model rates masses only.")
         if not all(mark.image in self._session.images for mark in lesion.marks):
             raise UserError("One of this finding's images is not open.")
@@ -93,20 +92,21 @@ class Editor:
     def take_rating(self, asked: Lesion, rating: Rating) -> None:
         """Dropped if the outline has changed, or the reading was signed, meanwhile."""
         session = self._session
-        lesion = next((each for each in session.lesions if each.marks == asked.marks), None)
-        if lesion and session.reading.state is not ReadingState.SIGNED:
-            session.save(replace(edits.put(session.reading, replace(lesion, rating=rating)), marks_seen=True))
+        lesion = next((each for each in session.draft.findings if each.marks == asked.marks), None)
+        if lesion and not session.reading.sealed:
+            rated = edits.put(session.draft, replace(lesion, rating=rating))
+            session.reading.save(replace(rated, marks_seen=True))
         session.refresh()
 
     def undo(self) -> None:
-        self._restore(self.done, self.undone, "undo")
+        self._restore(self._session.reading.undo_steps, self._session.reading.redo_steps, "undo")
 
     def redo(self) -> None:
-        self._restore(self.undone, self.done, "redo")
+        self._restore(self._session.reading.redo_steps, self._session.reading.undo_steps, "redo")
 
     def require_editable(self) -> None:
         self._session.require_original()
-        if self._session.reading.state is ReadingState.SIGNED:
+        if self._session.reading.sealed:
             raise UserError("This reading is signed. Start an addendum in the report to change it.")
 
     def selected(self) -> Lesion:
@@ -121,10 +121,12 @@ class Editor:
         return lesion
 
     def _context(self) -> edits.Context:
-        return edits.Context(self._session.result, next(free_numbers(self._session.lesions)))
+        session = self._session
+        number = free_number(session.draft, session.lesions)
+        return edits.Context(session.result, session.stamp(), new_lesion_id(), number)
 
     def _inside(self, image: ImageInfo, box: Box) -> Box:
-        if self._session.images.get(image.uid) != image:
+        if self._session.images.get(image.id) != image:
             raise UserError("A prior cannot be marked. Open it from the worklist.")
         if image.frames > 1:
             raise UserError("Slices of a tomosynthesis cannot be marked. Describe the finding in the report.")
@@ -134,31 +136,33 @@ class Editor:
         return inside
 
     def _put(self, lesion: Lesion, verdict: Verdict = Verdict.CONFIRMED) -> None:
-        number = self._context().free_number if lesion.verdict is Verdict.FAINT else lesion.number
-        reviewed = replace(lesion, number=number, verdict=verdict, reviewed=self._session.stamp())
-        self._commit(edits.put(self._session.reading, reviewed), number)
+        context = self._context()
+        number = lesion.number or context.free_number
+        reviewed = replace(lesion, number=number, verdict=verdict, reviewed=context.stamp)
+        self._commit(edits.put(self._session.draft, reviewed), lesion.id)
 
-    def _commit(self, reading: Reading, selected: int | None) -> None:
-        before = self._step()
-        self._apply(reading, selected)
-        self.done.append(before)
-        self.undone.clear()
-        self._session.refresh()
+    def _commit(self, draft: Draft, selected: LesionId | None) -> None:
+        """The suggestions on screen keep their numbers, whatever the edit frees."""
+        session = self._session
+        before = session.draft, session.selected_id
+        numbers = {each.id: each.number for each in session.lesions if each not in session.draft.lesions}
+        self._apply(replace(draft, suggestion_numbers=numbers), selected)
+        session.reading.undo_steps.append(before)
+        session.reading.redo_steps.clear()
+        session.refresh()
 
-    def _restore(self, source: list[Step], target: list[Step], verb: str) -> None:
+    def _restore(self, source: list[UndoStep], target: list[UndoStep], verb: str) -> None:
         self.require_editable()
         if not source:
             raise UserError(f"There is nothing to {verb}.")
-        now, (lesions, selected) = self._step(), source[-1]
-        self._apply(replace(self._session.reading, lesions=lesions), selected)
+        session, (then, selected) = self._session, source[-1]
+        now = session.draft, session.selected_id
+        restored = replace(session.draft, lesions=then.lesions, suggestion_numbers=then.suggestion_numbers)
+        self._apply(restored, selected)
         target.append(now)
         source.pop()
-        self._session.refresh()
+        session.refresh()
 
-    def _step(self) -> Step:
-        selected = self._session.selected
-        return self._session.reading.lesions, selected.number if selected else None
-
-    def _apply(self, reading: Reading, selected: int | None) -> None:
-        self._session.save(self._session.with_model(reading))
-        self._session.selected_number = selected
+    def _apply(self, draft: Draft, selected: LesionId | None) -> None:
+        self._session.reading.save(self._session.with_result(draft))
+        self._session.selected_id = selected

@@ -1,30 +1,53 @@
-"""The open exam's DICOM results, written to a folder.
+"""What leaves the window for the open exam: its last signature, or else the draft as it is on screen.
 
 pydicom is imported on first use, so that it does not delay the first picture.
 """
 
-from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from msvcl_app.export.statement import Statement
+from msvcl_app.reading.attachments import Attachments, KeyPicture
+from msvcl_app.reading.signed import Snapshot
 from msvcl_app.reading.wording import counted
 from msvcl_app.station.session import Session
 from msvcl_core.errors import UserError
 
 
-def statement_of(session: Session) -> Statement:
-    """The open exam, exactly as the reader sees it."""
+class Outgoing(NamedTuple):
+    snapshot: Snapshot
+    attachments: Attachments | None  # None where they must still be taken from the files
+
+
+def results_of(session: Session) -> Outgoing:
     session.require_original()
-    if not (session.result and session.model) or session.running:
+    reading = session.reading
+    if reading.outdated:
+        raise UserError(f"Since signing, {reading.changes.words}. Sign an addendum first.")
+    if not reading.sealed and (session.result is None or session.running):
         raise UserError("This exam has no analysis yet, so there are no results to export.")
-    if not session.revealed:
+    outgoing = _outgoing(session)
+    if outgoing.snapshot.result and not session.revealed:
         raise UserError("The model's marks are held back. Show them first, as the results include them.")
-    result = replace(session.result, model=session.model)
-    return Statement(session.exam.readable, result, tuple(session.lesions), session.reading)
+    return outgoing
 
 
-def export_to_folder(statement: Statement, folder: Path) -> str:
+def key_pictures_of(session: Session) -> tuple[KeyPicture, ...]:
+    from msvcl_app.export.attaching import attach
+
+    snapshot, attachments = _outgoing(session)
+    return (attachments or attach(snapshot, session.view.decoded)[0]).key_pictures
+
+
+def export_to_folder(outgoing: Outgoing, folder: Path) -> str:
     """Slow. Returns what to tell the reader."""
     from msvcl_app.export.objects import write_results
 
-    return f"Wrote {counted(len(write_results(statement, folder)), 'DICOM file')} to {folder}."
+    written = write_results(outgoing.snapshot, folder, outgoing.attachments)
+    return f"Wrote {counted(len(written), 'DICOM file')} to {folder}."
+
+
+def _outgoing(session: Session) -> Outgoing:
+    store, signed = session.reading.store, session.reading.sealed
+    if signed is None:
+        return Outgoing(session.snapshot(), None)
+    return Outgoing(store.with_present_files(signed), store.attachments(signed))

@@ -2,7 +2,7 @@
 
 from msvcl_app.pacs.foreign import cad_reports, foreign_marks
 from msvcl_app.pacs.inbox import received_in, study_folder
-from msvcl_app.reading.values import ForeignMark
+from msvcl_app.reading.lesion import ForeignMark
 from msvcl_app.station.background import Mailbox
 from msvcl_app.station.current import CurrentExam
 from msvcl_app.station.events import Events

@@ -1,6 +1,6 @@
 """Which exam comes on screen when the reader opens files, and when."""
 
-from msvcl_app.reading.values import ReadingState
+from msvcl_app.reading.signed import ReadingState
 from msvcl_app.station.current import CurrentExam
 from msvcl_app.station.worklist import Worklist
 from msvcl_app.store.database import ExamKey

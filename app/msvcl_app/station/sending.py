@@ -6,7 +6,7 @@ pydicom and pynetdicom are imported on first use, so that they do not delay the 
 from contextlib import ExitStack
 from functools import partial
 
-from msvcl_app.export.statement import Statement
+from msvcl_app.export.words import title
 from msvcl_app.pacs.outbox import Outbox, Parcel
 from msvcl_app.station.background import Mailbox
 from msvcl_app.station.events import Events
@@ -18,11 +18,11 @@ class Sender:
         self.outbox = Outbox()
         self._sending: ExitStack | None = None
 
-    def send(self, statement: Statement, node: str) -> None:
+    def send(self, outgoing: Outgoing, node: str) -> None:
         def queue() -> None:
             from msvcl_app.export.objects import encode_results
 
-            self.outbox.add(node, statement.title, encode_results(statement))
+            self.outbox.add(node, title(outgoing.snapshot), encode_results(*outgoing))
 
         self._events.notice.emit(f"Sending the results to {node}…")
         self._mailbox.in_background(queue, lambda _: self.start())

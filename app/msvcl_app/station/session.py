@@ -5,14 +5,17 @@ from dataclasses import replace
 from datetime import datetime
 
 from msvcl_app.display.placement import holds
+from msvcl_app.reading.analysis_state import AnalysisState, image_state, is_lasting, summarise
+from msvcl_app.reading.draft import Draft
 from msvcl_app.reading.identity import day
-from msvcl_app.reading.lesions import faint_lesions, lesions_of
+from msvcl_app.reading.lesion import ForeignMark, Lesion, LesionId, Stamp, Verdict
 from msvcl_app.reading.location import PartnerBand, partner_band, result_for
-from msvcl_app.reading.outcome import Outcome, image_outcome, summarise
 from msvcl_app.reading.ruler import Ruler
-from msvcl_app.reading.values import ForeignMark, Lesion, Reading, ReadingState, Stamp, Verdict
+from msvcl_app.reading.signed import Snapshot
+from msvcl_app.reading.suggestions import faint_lesions, suggestions
 from msvcl_app.settings import Settings
 from msvcl_app.station.events import Events
+from msvcl_app.station.open_reading import OpenReading
 from msvcl_app.station.preview import StylePreview
 from msvcl_app.station.viewing import Viewing
 from msvcl_app.store.readings import Readings
@@ -20,7 +23,7 @@ from msvcl_core.errors import UserError
 from msvcl_core.exam.findings import ExamResult, ModelId
 from msvcl_core.exam.geometry import Point
 from msvcl_core.exam.grouping import Exam
-from msvcl_core.exam.image import ImageInfo
+from msvcl_core.exam.image import ImageId, ImageInfo
 
 
 class Session:
@@ -28,12 +31,13 @@ class Session:
         self, exam: Exam, view: Viewing, readings: Readings, settings: Settings, events: Events
     ) -> None:
         self.exam, self.view, self.settings, self.events = exam, view, settings, events
-        self._readings = readings
-        self.images = {image.uid: image for image in exam.readable}
-        self.reading = self._stored = readings.load(exam.key)
+        self.images = {image.id: image for image in exam.readable}
+        self.reading = OpenReading(exam, readings, self.refresh)
+        # A signed exam opens as it was signed, wherever the slider stands for others.
+        self._signed_with = self.reading.sealed.model if self.reading.sealed else None
         self.result: ExamResult | None = None
         self.running = False
-        self.revealed = self.reading.marks_seen or not settings.hold_back_marks
+        self.revealed = self.draft.marks_seen or not settings.hold_back_marks
         self.marks_hidden = False
         self.faint_shown = False
         self.foreign: tuple[ForeignMark, ...] = ()
@@ -41,8 +45,12 @@ class Session:
         self.rulers: list[Ruler] = []
         self.lesions: list[Lesion] = []
         self.faint: list[Lesion] = []
-        self.selected_number: int | None = None
+        self.selected_id: LesionId | None = None
         self.refresh()
+
+    @property
+    def draft(self) -> Draft:
+        return self.reading.draft
 
     @property
     def shown_result(self) -> ExamResult | None:
@@ -52,7 +60,12 @@ class Session:
     @property
     def threshold(self) -> float | None:
         """None is the model's own."""
-        return self.settings.thresholds.get(self.result.model.version) if self.result else None
+        if self.result is None:
+            return None
+        model, signed = self.result.model, self._signed_with
+        if signed and signed.version == model.version:
+            return None if signed.threshold == model.threshold else signed.threshold
+        return self.settings.thresholds.get(model.version)
 
     @property
     def model(self) -> ModelId | None:
@@ -62,9 +75,7 @@ class Session:
 
     @property
     def selected(self) -> Lesion | None:
-        return next(
-            (each for each in (*self.lesions, *self.faint) if each.number == self.selected_number), None
-        )
+        return next((each for each in (*self.lesions, *self.faint) if each.id == self.selected_id), None)
 
     @property
     def listed(self) -> list[Lesion]:
@@ -83,47 +94,49 @@ class Session:
 
     @property
     def unseen(self) -> list[ImageInfo]:
-        return [image for uid, image in self.images.items() if uid not in self.reading.seen]
+        return [image for image in self.images.values() if image.id not in self.draft.seen]
 
     @property
     def missed(self) -> list[ImageInfo]:
         """What to warn of on leaving: not what is still loading, nor an exam that was only passed through."""
         hung = [pane.slot.image for pane in self.view.panes]
-        reading = self.reading.seen and self.reading.state is not ReadingState.SIGNED
+        reading = self.draft.seen and not self.reading.sealed
         return [image for image in self.unseen if image not in hung] if reading else []
 
     @property
-    def unsigned(self) -> list[ImageInfo]:
-        """The images that a signed report does not cover, because they came later."""
-        if self.reading.state is not ReadingState.SIGNED:
-            return []
-        return [image for uid, image in self.images.items() if uid not in self.reading.signatures[-1].images]
+    def known_images(self) -> dict[ImageId, ImageInfo]:
+        """Also those that findings were marked on, and that are not open now."""
+        return {image.id: image for image in self.draft.images}
+
+    def snapshot(self) -> Snapshot:
+        """The draft as it stands. It holds the model's marks even while they are held back."""
+        return Snapshot.of(replace(self.draft, result=self.result), self.exam.readable, self.model)
 
     def names(self, images: Iterable[ImageInfo]) -> str:
         return ", ".join(map(self.exam.name_of, images))
 
-    def outcome(self, image: ImageInfo | None = None) -> Outcome:
+    def analysis_state(self, image: ImageInfo | None = None) -> AnalysisState:
         """Of one image, or of the exam."""
         if self.running or self.result is None:
-            return Outcome.RUNNING if self.running else Outcome.NOT_RUN
+            return AnalysisState.RUNNING if self.running else AnalysisState.NOT_RUN
         if image is None:
-            return summarise(self.result, self.threshold).outcome
-        found = result_for(image.uid, self.result)
-        return image_outcome(found, self.threshold) if found else Outcome.NOT_RUN
+            return summarise(self.result, self.threshold).state
+        found = result_for(image.id, self.result)
+        return image_state(found, self.threshold) if found else AnalysisState.NOT_RUN
 
     def refresh(self) -> None:
-        self.lesions = lesions_of(self.reading, self.shown_result, self.threshold)
-        self.faint = faint_lesions(self.reading, self.shown_result, self.threshold)
+        untouched = suggestions(self.draft, self.shown_result, self.threshold)
+        self.lesions = sorted([*self.draft.lesions, *untouched], key=lambda lesion: lesion.number)
+        self.faint = faint_lesions(self.draft, self.shown_result, self.threshold)
         self.events.findings.emit()
 
     def take_result(self, result: ExamResult | None, running: bool = False) -> None:
         self.result, self.running = result, running
-        if self.selected and self.selected not in self.reading.lesions:
-            self.selected_number = None  # its number may now be another suggestion's
         self.refresh()
 
     def set_threshold(self, model: ModelId, threshold: float) -> None:
         """It holds for every exam that this model has analysed, and after a restart."""
+        self._signed_with = None
         others = {
             version: each for version, each in self.settings.thresholds.items() if version != model.version
         }
@@ -138,12 +151,12 @@ class Session:
         self.faint_shown = not self.faint_shown or self.marks_hidden
         self.marks_hidden = False
         if self.selected in self.faint:
-            self.selected_number = None
+            self.selected_id = None
         self.refresh()
 
     def faint_at(self, image: ImageInfo, at: Point) -> Lesion | None:
         """The strongest faint lesion on a stored pixel."""
-        marks = ((each, each.mark_in(image.uid)) for each in ([] if self.marks_hidden else self.faint))
+        marks = ((each, each.mark_in(image.id)) for each in ([] if self.marks_hidden else self.faint))
         return next((lesion for lesion, mark in marks if mark and holds(mark.box, at)), None)
 
     def toggle_marks(self) -> None:
@@ -155,10 +168,10 @@ class Session:
         self.foreign = tuple(marks)
         self.refresh()
 
-    def select(self, number: int | None, *, go: bool = False) -> None:
+    def select(self, lesion: Lesion | None, *, go: bool = False) -> None:
         """`go` also brings the views to the lesion."""
-        self.selected_number = number
-        if go and (lesion := self.selected):
+        self.selected_id = lesion.id if lesion else None
+        if go and lesion:
             self.marks_hidden = False
             if boxes := {
                 self.images[mark.image]: mark.box for mark in lesion.marks if mark.image in self.images
@@ -167,7 +180,7 @@ class Session:
                     boxes, lambda image: band.middle if (band := self.band(image)) else None
                 )
         self.events.findings.emit()
-        if number:
+        if lesion:
             self.events.selected.emit()
 
     def band(self, image: ImageInfo) -> PartnerBand | None:
@@ -181,7 +194,7 @@ class Session:
         if not (listed := self.listed):
             raise UserError("The analysis is still running." if self.running else "No finding is listed.")
         here = listed.index(self.selected) if self.selected else -1 if by > 0 else 0
-        self.select(listed[(here + by) % len(listed)].number, go=True)
+        self.select(listed[(here + by) % len(listed)], go=True)
 
     def measure(self, ruler: Ruler) -> None:
         self.require_original()
@@ -193,15 +206,15 @@ class Session:
         panes = [
             pane.slot for pane in self.view.panes if self.view.picture(pane) and not self.style.synthetic
         ]
-        reading = replace(
-            self.reading,
-            seen=self.reading.seen | {slot.image.uid for slot in panes if slot.image and not slot.prior},
-            compared=self.reading.compared
+        draft = replace(
+            self.draft,
+            seen=self.draft.seen | {slot.image.id for slot in panes if slot.image and not slot.prior},
+            compared=self.draft.compared
             | {day(slot.image.taken) for slot in panes if slot.image and slot.prior},
-            marks_seen=self.reading.marks_seen or (self.revealed and (self._analysed or bool(self.foreign))),
+            marks_seen=self.draft.marks_seen or (self.revealed and (self._analysed or bool(self.foreign))),
         )
-        if reading != self.reading:
-            self.save(reading)
+        if draft != self.draft:
+            self.reading.save(draft)
             self.events.conclusion.emit()
 
     def require_original(self) -> None:
@@ -211,22 +224,11 @@ class Session:
     def stamp(self) -> Stamp:
         return Stamp(self.settings.reader, datetime.now().astimezone().replace(microsecond=0))
 
-    def save(self, reading: Reading) -> None:
-        """The store comes first, so the screen never shows an edit that was not kept."""
-        stored = self._readings.load(self.exam.key)
-        if stored != self._stored:
-            self.reading = self._stored = stored
-            self.refresh()
-            raise UserError(
-                "Another window changed this reading. Its changes are shown now: check them first."
-            )
-        self._readings.save(self.exam, reading)
-        self.reading, self._stored = reading, self._readings.load(self.exam.key)
-
-    def with_model(self, reading: Reading) -> Reading:
-        """Ties a reading to the results that it is being made with."""
-        return replace(reading, model=self.model) if self._analysed else reading
+    def with_result(self, draft: Draft) -> Draft:
+        """Ties a draft to the result that it is being made with."""
+        lasting = self.result and is_lasting(self.result, self.images.values())
+        return replace(draft, result=self.result) if lasting else draft
 
     @property
     def _analysed(self) -> bool:
-        return self.outcome() in (Outcome.FINDINGS, Outcome.NONE, Outcome.PARTLY)
+        return self.analysis_state() in (AnalysisState.MARKED, AnalysisState.UNMARKED, AnalysisState.PARTLY)

@@ -1,38 +1,44 @@
-"""The reader's conclusion, the checks before signing, and addenda."""
+"""The reader's conclusion, the checks before signing, the signature, and addenda."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
+from uuid import uuid4
 
 from msvcl_app.reading import report
-from msvcl_app.reading.identity import Patient
-from msvcl_app.reading.outcome import Outcome
-from msvcl_app.reading.values import Category, Conclusion, ReadingState, Signature, Verdict
+from msvcl_app.reading.analysis_state import AnalysisState
+from msvcl_app.reading.draft import Conclusion
+from msvcl_app.reading.lesion import Category, Lesion, Verdict
+from msvcl_app.reading.signed import ReadingState, SignedReading, Snapshot
 from msvcl_app.reading.wording import RECOMMENDATIONS, counted
 from msvcl_app.station.session import Session
 from msvcl_core.errors import UserError
 
+OnScreen = tuple[str, list[Lesion]]
+
 
 def conclude(session: Session, conclusion: Conclusion) -> None:
-    if session.reading.state is ReadingState.SIGNED:
+    if session.reading.sealed:
         raise UserError("This reading is signed. Start an addendum to change it.")
-    session.save(replace(session.reading, conclusion=conclusion))
-    session.events.conclusion.emit()
+    try:
+        session.reading.conclude(conclusion)
+    finally:
+        session.events.conclusion.emit()
 
 
 def assess(session: Session, assessment: Category) -> None:
     """The usual recommendation follows, unless the reader has chosen or written another."""
-    now = session.reading.conclusion
+    now = session.draft.conclusion
     own = now.recommendation not in ("", RECOMMENDATIONS[now.assessment] if now.assessment else "")
     recommendation = now.recommendation if own else RECOMMENDATIONS[assessment]
     conclude(session, replace(now, assessment=assessment, recommendation=recommendation))
 
 
-def draft(session: Session) -> str:
-    return report.draft_findings(session.reading, session.images, session.result)
+def drafted_findings(session: Session) -> str:
+    return report.drafted_findings(session.snapshot())
 
 
 def reword(session: Session, text: str | None) -> None:
-    """None goes back to the draft."""
-    now, fresh = session.reading.conclusion, draft(session)
+    """None goes back to the drafted wording."""
+    now, fresh = session.draft.conclusion, drafted_findings(session)
     if text is None or text == fresh:
         conclude(session, replace(now, text=None, drafted=""))
     else:
@@ -40,26 +46,26 @@ def reword(session: Session, text: str | None) -> None:
 
 
 def text_is_stale(session: Session) -> bool:
-    conclusion = session.reading.conclusion
-    return conclusion.text is not None and conclusion.drafted != draft(session)
+    conclusion = session.draft.conclusion
+    return conclusion.text is not None and conclusion.drafted != drafted_findings(session)
 
 
 def report_text(session: Session) -> str:
-    patient = Patient.of(session.exam.images[0], session.settings.hide_identity)
-    return report.full_text(session.reading, patient, session.images, session.result)
+    draft = None if session.reading.sealed else session.snapshot()
+    return report.full_text(session.reading.signed, draft, session.settings.hide_identity)
 
 
 def require_complete(session: Session) -> None:
     session.require_original()
-    reading = session.reading
-    if reading.state is ReadingState.SIGNED:
+    if session.reading.sealed:
         raise UserError("This reading is already signed.")
+    chosen = session.draft.conclusion
     needed = {
-        "an assessment": reading.conclusion.assessment,
-        "a density": reading.conclusion.density,
-        "a recommendation": reading.conclusion.recommendation.strip(),
+        "an assessment": chosen.assessment,
+        "a density": chosen.density,
+        "a recommendation": chosen.recommendation.strip(),
         "your name": session.settings.reader.strip(),
-        "the reason for the addendum": not reading.amending or reading.conclusion.addendum.strip(),
+        "the reason for the addendum": not session.draft.amending or chosen.addendum.strip(),
     }
     if missing := [name for name, value in needed.items() if not value]:
         raise UserError(f"Before signing, give {', '.join(missing)}.")
@@ -67,53 +73,68 @@ def require_complete(session: Session) -> None:
 
 def doubts(session: Session) -> list[str]:
     """What the reader should know before signing. None of it forbids signing."""
-    reading, found = session.reading, []
+    draft, found = session.draft, []
     if session.unseen:
         found.append(f"Not seen yet: {session.names(session.unseen)}.")
-    if session.revealed and session.outcome() is Outcome.RUNNING:
+    if session.revealed and session.analysis_state() is AnalysisState.RUNNING:
         found.append("The analysis is still running.")
     if unreviewed := sum(lesion.verdict is Verdict.SUGGESTED for lesion in session.lesions):
         found.append(
             f"{counted(unreviewed, 'suggestion')} neither accepted nor rejected, and so not reported."
         )
+    for finding in draft.findings:
+        images = [session.images.get(mark.image) for mark in finding.marks]
+        if None in images:
+            found.append(f"Finding {finding.number} is marked on an image that is not open, or was replaced.")
+        elif len({image.side for image in images if image}) > 1:
+            found.append(f"Finding {finding.number} links marks in two breasts.")
     if text_is_stale(session):
         found.append("The findings have changed since you edited their text.")
-    assessment = reading.conclusion.assessment
-    highest = max((lesion.category[0] for lesion in reading.confirmed if lesion.category), default="0")
+    assessment = draft.conclusion.assessment
+    highest = max((lesion.category[0] for lesion in draft.findings if lesion.category), default="0")
     if assessment and assessment is not Category.C0 and assessment[0] < highest:
         found.append(f"The assessment, {assessment}, is lower than a finding's category, {highest}.")
-    elif assessment is Category.C1 and reading.confirmed:
+    elif assessment is Category.C1 and draft.findings:
         found.append("The assessment is negative, but there are confirmed findings.")
     return found
 
 
-def sign(session: Session) -> None:
+def on_screen(session: Session) -> OnScreen:
+    return report.body(session.snapshot(), session.draft.amending), session.lesions
+
+
+def sign(session: Session, agreed_to: OnScreen) -> None:
+    """`agreed_to` is what was on screen when the reader asked to sign. A result can arrive meanwhile."""
+    from msvcl_app.export.attaching import attach  # pydicom must not delay the first picture
+
     require_complete(session)
-    reading = session.with_model(session.reading)
-    signature = Signature(
+    if on_screen(session) != agreed_to:
+        raise UserError("The findings changed while you were signing. Look at them, then sign again.")
+    reading, snapshot = session.reading, session.snapshot()
+    attachments, digests = attach(snapshot, session.view.decoded)
+    signed = SignedReading(
+        **{field.name: getattr(snapshot, field.name) for field in fields(Snapshot)},
+        id=uuid4().hex,
+        reading=reading.id,
+        supersedes=reading.signed[-1].id if reading.signed else None,
         stamp=session.stamp(),
-        marks_seen=reading.marks_seen,
-        model=reading.model,
-        images=frozenset(session.images),
-        report=report.body(reading, session.images, session.result),
-        lesions=reading.lesions,
-        conclusion=reading.conclusion,
+        report=agreed_to[0],
+        pixel_digests=digests,
     )
-    session.save(replace(reading, signatures=(*reading.signatures, signature), amending=False))
+    reading.sign(signed, attachments)
     session.refresh()
 
 
 def start_addendum(session: Session) -> None:
-    reading = session.reading
-    if reading.state is not ReadingState.SIGNED:
+    if not session.reading.sealed:
         raise UserError("Only a signed reading takes an addendum.")
-    session.save(replace(reading, amending=True, conclusion=replace(reading.conclusion, addendum="")))
+    session.reading.start_addendum()
     session.refresh()
 
 
 def discard_addendum(session: Session) -> None:
-    reading = session.reading
-    signed = reading.signatures[-1]
-    session.save(replace(reading, amending=False, lesions=signed.lesions, conclusion=signed.conclusion))
+    if session.reading.state is not ReadingState.AMENDING:
+        raise UserError("No addendum is open.")
+    session.reading.discard_addendum()
     session.select(None)
     session.refresh()

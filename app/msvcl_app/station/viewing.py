@@ -55,6 +55,11 @@ class Viewing:
         image = pane.slot.image
         return self._pictures.picture(image, self.frame(image)) if image else None
 
+    def decoded(self, image: ImageInfo) -> Picture | None:
+        """Its first frame, if that is at hand."""
+        picture = self._pictures.picture(image)
+        return picture if picture and picture.frame == 0 else None
+
     def problem(self, pane: Pane) -> str | None:
         image = pane.slot.image
         return self._pictures.problem(image, self.frame(image)) if image else None

@@ -1,15 +1,16 @@
 """The exams that have been opened or received, with how far each has been read and analysed."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
+from msvcl_app.reading.analysis_state import AnalysisState, Summary
 from msvcl_app.reading.identity import Patient
-from msvcl_app.reading.outcome import Outcome, Summary
-from msvcl_app.reading.values import ReadingState
+from msvcl_app.reading.signed import ReadingState
+from msvcl_app.reading.wording import READING_STATES
 from msvcl_app.settings import Settings
 from msvcl_app.station.events import Events
 from msvcl_app.store.database import ExamKey
@@ -93,8 +94,8 @@ class Worklist:
             del self.by_key[key]
         changed = set()
         for grouped in exams:
-            exam = grouped.with_images(self._store.readings.placed(grouped.key, list(grouped.images)))
-            exam, row = _with_distinct_uids(exam), self.by_key.get(exam.key)
+            exam = grouped.with_images(self._store.positions.applied(grouped.images))
+            row = self.by_key.get(exam.key)
             if row is None or row.exam != exam or any(image.path in added for image in exam.images):
                 summary = self._store.results.summary(exam, self._model_version)
                 self.by_key[exam.key] = Row(exam, self._store.readings.state(exam), summary)
@@ -135,8 +136,8 @@ class Worklist:
         self.search = text
         self.arrange()
 
-    def reload_state(self, key: ExamKey) -> None:
-        if (row := self.by_key.get(key)) and row.state is not (state := self._store.readings.state(row.exam)):
+    def set_state(self, key: ExamKey, state: ReadingState) -> None:
+        if (row := self.by_key.get(key)) and row.state is not state:
             row.state = state
             self.arrange()
 
@@ -150,7 +151,9 @@ class Worklist:
         rows = [
             row
             for row in self.by_key.values()
-            if all(word in row.words or word == row.state for word in words)
+            if all(
+                word in row.words or word in READING_STATES[row.state].casefold().split() for word in words
+            )
         ]
         rows.sort(key=lambda row: row.age_order)
         if self.by_score:
@@ -169,18 +172,6 @@ class Worklist:
     def next_to_analyse(self, open_key: ExamKey | None) -> Exam | None:
         rows = (*self.following(open_key), *self.by_key.values())
         waiting = (
-            r for r in rows if r.summary.outcome is Outcome.NOT_RUN and r.state is not ReadingState.SIGNED
+            r for r in rows if r.summary.state is AnalysisState.NOT_RUN and r.state is not ReadingState.SIGNED
         )
         return next((row.exam for row in waiting), None)
-
-
-def _with_distinct_uids(exam: Exam) -> Exam:
-    """Marks name their image by UID, and careless anonymisers give different images the same one."""
-    counts: Counter[str] = Counter()
-    images = []
-    for image in exam.images:
-        counts[image.uid] += 1
-        images.append(
-            image if counts[image.uid] == 1 else replace(image, uid=f"{image.uid}#{counts[image.uid]}")
-        )
-    return replace(exam, images=tuple(images))

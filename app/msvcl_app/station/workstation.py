@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from msvcl_app.demo import demo_exam
 from msvcl_app.display.layout import Screen
-from msvcl_app.reading.values import ReadingState
+from msvcl_app.reading.signed import ReadingState
 from msvcl_app.settings import Settings, settings_file
 from msvcl_app.station.analysis import Analysis
 from msvcl_app.station.arrivals import Arrivals
@@ -19,6 +20,7 @@ from msvcl_app.station.foreign import ForeignReports
 from msvcl_app.station.intake import Intake
 from msvcl_app.station.model import ModelInUse
 from msvcl_app.station.opening import Opening
+from msvcl_app.station.pixel_check import repainted, rewritten_files
 from msvcl_app.station.prefetch import Prefetcher
 from msvcl_app.station.sending import Sender
 from msvcl_app.station.session import Session
@@ -65,7 +67,7 @@ class Workstation:
             chosen.analyse_in_background,
         ):
             changed.connect(self.analysis.advance)
-        for changed in (events.findings, events.conclusion):
+        for changed in (events.opened, events.findings, events.conclusion):
             changed.connect(self._note_state)
 
     @property
@@ -146,6 +148,11 @@ class Workstation:
         session = Session(exam, view, self.store.readings, self.settings, self.events)
         self.analysis.attach(session)
         self.current.show(session)
+        signed = session.reading.sealed
+        if signed and (files := rewritten_files(signed, session.reading.changes)):
+            self.mailbox.in_background(
+                partial(repainted, signed, files), session.reading.note_repainted, must_finish=False
+            )
         self.arrivals.recall(exam, self.worklist.lists)
 
     def use_model(self, folder: Path, worker: Worker | None = None) -> None:
@@ -183,14 +190,12 @@ class Workstation:
     def place(self, image: ImageInfo, side: Side, view: View) -> None:
         """The reader says which side and view an image shows. The exam is hung and analysed anew."""
         session, editor = self.session, self.editor
-        if not (session and editor and session.images.get(image.uid) == image):
+        if not (session and editor and session.images.get(image.id) == image):
             raise UserError("Open this image's own exam to change its side or view.")
         editor.require_editable()
-        if any(len(lesion.marks) == 2 and lesion.mark_in(image.uid) for lesion in session.reading.lesions):
+        if any(len(lesion.marks) == 2 and lesion.mark_in(image.id) for lesion in session.draft.lesions):
             raise UserError("A reviewed finding links this image to another view. Unlink it first.")
-        if sum(other.stated_uid == image.stated_uid for other in session.exam.images) > 1:
-            raise UserError("Images of this exam share one UID. Export them again, each with its own.")
-        self.store.readings.save_position(session.exam.key, image.uid, side, view)
+        self.store.positions.save(image, side, view)
         self.worklist.reload(session.exam.key)
         self.open_exam(session.exam.key)
 
@@ -214,4 +219,4 @@ class Workstation:
 
     def _note_state(self) -> None:
         if self.session:
-            self.worklist.reload_state(self.session.exam.key)
+            self.worklist.set_state(self.session.exam.key, self.session.reading.listed_state)

@@ -1,65 +1,159 @@
-"""What readers decided. Each edit is written as it is made."""
+"""Drafts, which are written as they are edited, and signatures, which are only ever added."""
 
 import json
-from dataclasses import dataclass
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from uuid import uuid4
 
-from msvcl_app.reading.values import Reading, ReadingState
+from msvcl_app.reading.attachments import Attachments
+from msvcl_app.reading.changes import Changes, claim_on
+from msvcl_app.reading.draft import Draft
+from msvcl_app.reading.pathology import Pathology, Proof, Subject
+from msvcl_app.reading.signed import Reading, ReadingState, SignedReading
 from msvcl_app.store.codec import from_json, to_json
-from msvcl_app.store.database import Database, ExamKey, key_text
+from msvcl_app.store.database import Database
+from msvcl_app.store.errors import RESTORE, DamagedRecord
+from msvcl_app.store.keys import clues_to, headers_key
+from msvcl_core.errors import UserError
+from msvcl_core.exam.copies import Difference
 from msvcl_core.exam.grouping import Exam
-from msvcl_core.exam.image import ImageInfo, Side, View
+from msvcl_core.exam.image import ImageInfo
 
 
-@dataclass(frozen=True)
-class _Images:
-    images: tuple[ImageInfo, ...]
+class ChangedElsewhere(UserError):
+    def __init__(self) -> None:
+        super().__init__("Another window changed this reading. Its changes are shown now: check them first.")
 
 
 class Readings:
+    """An exam's key changes with a corrected detail, so a reading is found by its images."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def save(self, exam: Exam, reading: Reading) -> None:
-        """The headers go with it, so that a reading can be traced to its files, scanner and date."""
-        images = {image.uid: image for image in (*self.images(exam.key), *exam.readable)}
-        signed = sorted(reading.signatures[-1].images) if reading.signatures else []
-        self._database.run(
-            "INSERT OR REPLACE INTO readings VALUES (?, ?, ?, ?, ?)",
-            *(key_text(exam.key), reading.state.value, json.dumps(signed)),
-            *(to_json(reading), to_json(_Images(tuple(images.values())))),
-        )
-
-    def images(self, key: ExamKey) -> tuple[ImageInfo, ...]:
-        """Every image that was open while the exam was read."""
-        rows = self._database.run("SELECT images FROM readings WHERE exam = ?", key_text(key))
-        return from_json(_Images, rows[0][0]).images if rows else ()
-
-    def load(self, key: ExamKey) -> Reading:
-        rows = self._database.run("SELECT reading FROM readings WHERE exam = ?", key_text(key))
-        return from_json(Reading, rows[0][0]) if rows else Reading()
+    def load(self, exam: Exam) -> Reading:
+        found = self._find(exam.readable)
+        return replace(found, signed=self._signatures(found.id)) if found else Reading(uuid4().hex)
 
     def state(self, exam: Exam) -> ReadingState:
-        rows = self._database.run("SELECT state, signed FROM readings WHERE exam = ?", key_text(exam.key))
-        if not rows:
+        """Quick where the headers are those that the reading was last stored with."""
+        key = headers_key(exam.readable)
+        if rows := self._database.run("SELECT state FROM readings WHERE headers = ?", key):
+            return ReadingState(rows[0][0])
+        try:
+            found = self._find(exam.readable)
+        except DamagedRecord:
+            return ReadingState.DAMAGED
+        if found is None:
             return ReadingState.UNREAD
-        state, signed = ReadingState(rows[0][0]), json.loads(rows[0][1])
-        outgrown = state is ReadingState.SIGNED and any(image.uid not in signed for image in exam.readable)
-        return ReadingState.NEW_IMAGES if outgrown else state
+        ((state,),) = self._database.run("SELECT state FROM readings WHERE id = ?", found.id)
+        outdated = Changes.between(found.draft.images, exam.readable).outdate_a_signature
+        return ReadingState.CHANGED if outdated and state == ReadingState.SIGNED else ReadingState(state)
 
-    def save_position(self, key: ExamKey, uid: str, side: Side, view: View) -> None:
-        """The side and view that a reader gave an image."""
-        self._database.run(
-            "INSERT OR REPLACE INTO positions VALUES (?, ?, ?, ?)",
-            key_text(key),
-            ascii(uid),
-            side.value,
-            view.value,
+    def save(self, exam: Exam, reading: Reading, attachments: Attachments | None = None) -> Reading:
+        """With `attachments`, its last signature is new. Raises ChangedElsewhere."""
+        run, images = self._database.run, reading.draft.images
+        with self._database.transaction():
+            stored = run("SELECT revision FROM readings WHERE id = ?", reading.id)
+            if stored[0][0] != reading.revision if stored else self._find(exam.readable):
+                raise ChangedElsewhere
+            run(
+                "INSERT OR REPLACE INTO readings VALUES (?, ?, ?, ?, ?)",
+                *(reading.id, reading.revision + 1, reading.state.value),
+                *(headers_key(images), to_json(reading.draft)),
+            )
+            for clue in clues_to(images):
+                run("INSERT OR IGNORE INTO clues VALUES (?, ?)", clue, reading.id)
+            if attachments:
+                signed, packed = reading.signed[-1], zlib.compress(to_json(attachments).encode())
+                run(
+                    "INSERT INTO signed (id, reading, record) VALUES (?, ?, ?)",
+                    signed.id,
+                    reading.id,
+                    to_json(signed),
+                )
+                run("INSERT INTO attachments VALUES (?, ?)", signed.id, packed)
+        return replace(reading, revision=reading.revision + 1)
+
+    def all_signed(
+        self, *, while_amended: bool, damaged: Callable[[DamagedRecord], object] = lambda _: None
+    ) -> Iterator[tuple[tuple[SignedReading, ...], Pathology]]:
+        """Each exam's signatures, in the order in which the exams were first signed."""
+        rows = self._database.run(
+            "SELECT reading, state FROM signed JOIN readings ON readings.id = reading "
+            "GROUP BY reading ORDER BY min(number)"
         )
+        for reading in (reading for reading, state in rows if while_amended or state == ReadingState.SIGNED):
+            try:
+                found = self._signatures(reading), self.pathology(reading)
+            except DamagedRecord as error:
+                damaged(error)
+            else:
+                yield found
 
-    def placed(self, key: ExamKey, images: list[ImageInfo]) -> list[ImageInfo]:
-        """`images`, with the sides and views that readers gave them."""
-        rows = self._database.run("SELECT uid, side, view FROM positions WHERE exam = ?", key_text(key))
-        given = {uid: (Side(side), View(view)) for uid, side, view in rows}
-        return [
-            image.placed(*given[uid]) if (uid := ascii(image.uid)) in given else image for image in images
+    def attachments(self, signed: SignedReading) -> Attachments | None:
+        """None for a signature of format 1."""
+        rows = self._database.run("SELECT packed FROM attachments WHERE signed = ?", signed.id)
+        try:
+            return from_json(Attachments, zlib.decompress(rows[0][0]).decode()) if rows else None
+        except zlib.error as error:
+            raise DamagedRecord(f"The pictures of this signature are damaged. {RESTORE}") from error
+
+    def note_files(self, signed: SignedReading, changes: Changes) -> None:
+        """Remembers where a signature's images were last seen, for what needs their full pixels."""
+        known = self.with_present_files(signed).by_id
+        for fate in changes.fates:
+            if fate.new and Difference.PIXELS not in fate.differences:
+                image = _in_file_of(fate.old, fate.new)
+                if image != known[image.id]:
+                    self._database.run(
+                        "INSERT OR REPLACE INTO moved VALUES (?, ?, ?)", signed.id, image.id, to_json(image)
+                    )
+
+    def with_present_files(self, signed: SignedReading) -> SignedReading:
+        """Only the images' paths and encodings differ."""
+        moved = dict(self._database.run("SELECT image, header FROM moved WHERE signed = ?", signed.id))
+        images = (from_json(ImageInfo, moved[i.id]) if i.id in moved else i for i in signed.images)
+        return replace(signed, images=tuple(images))
+
+    def pathology(self, reading: str) -> Pathology:
+        rows = self._database.run("SELECT proofs FROM pathology WHERE reading = ?", reading)
+        return from_json(Pathology, rows[0][0]) if rows else Pathology()
+
+    def save_proofs(self, proofs: Iterable[tuple[str, Subject, Proof | None]]) -> None:
+        """Each names its reading. All are taken, or none, and what they do not mention stays."""
+        with self._database.transaction():
+            for reading, subject, proof in proofs:
+                known = self.pathology(reading).with_proof(subject, proof)
+                self._database.run("INSERT OR REPLACE INTO pathology VALUES (?, ?)", reading, to_json(known))
+
+    def _find(self, images: Sequence[ImageInfo]) -> Reading | None:
+        """Without its signatures."""
+        clues = clues_to(images)
+        rows = self._database.run(
+            "SELECT id, draft, revision FROM readings WHERE id IN "
+            "(SELECT reading FROM clues WHERE clue IN (SELECT value FROM json_each(?))) ORDER BY id",
+            json.dumps(clues),
+        )
+        found = [Reading(reading, from_json(Draft, draft), (), revision) for reading, draft, revision in rows]
+        claims = [
+            (claim, each) for each in found if (claim := claim_on(each.draft.images, images)) is not None
         ]
+        # A misfiled exam that was only looked at must not hide the signed reading of the same images.
+        return max(claims, key=lambda pair: (pair[1].draft.started, pair[0]))[1] if claims else None
+
+    def _signatures(self, reading: str) -> tuple[SignedReading, ...]:
+        rows = self._database.run("SELECT record FROM signed WHERE reading = ? ORDER BY number", reading)
+        return tuple(from_json(SignedReading, record) for (record,) in rows)
+
+
+def _in_file_of(image: ImageInfo, file: ImageInfo) -> ImageInfo:
+    return replace(
+        image,
+        path=file.path,
+        zipped=file.zipped,
+        uid=file.uid,
+        syntax=file.syntax,
+        pixel_sample=file.pixel_sample,
+    )

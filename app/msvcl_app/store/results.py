@@ -1,54 +1,56 @@
-"""The model's output, as it gave it, for each exam and model version."""
+"""The model's output, as it gave it. Results are only ever added."""
 
-from hashlib import sha256
+from functools import cache
 
-from msvcl_app.reading.outcome import Outcome, Summary, summarise
+from msvcl_app.reading.analysis_state import AnalysisState, Summary, is_lasting, summarise
 from msvcl_app.store.codec import from_json, to_json
-from msvcl_app.store.database import Database, key_text
-from msvcl_app.store.headers import file_stamp
-from msvcl_core.exam.findings import ExamResult
+from msvcl_app.store.database import Database
+from msvcl_app.store.errors import DamagedRecord
+from msvcl_app.store.keys import digest, pixels_key
+from msvcl_core.exam.findings import Band, ExamResult
 from msvcl_core.exam.grouping import Exam
 
-_ONE_RESULT = "FROM results WHERE exam = ? AND model = ? AND images = ?"
+_LATEST = "FROM results WHERE files = ? AND model = ? AND release = ? ORDER BY number DESC LIMIT 1"
 
 
 class Results:
-    """A result holds only for the images, sides, views and files that it was made from."""
+    """A result holds only for the files, the model and the release of this program that made it."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def save(self, exam: Exam, result: ExamResult) -> None:
-        """`result` is the analysis of `exam.readable`."""
-        outcome, score, *_ = summarise(result)
-        self._database.run(
-            "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?)",
-            *_key(exam, result.model.version),
-            *(_files(exam), outcome.value, score, to_json(result)),
-        )
+        """`result` is the analysis of `exam.readable`. One with a failure that may pass is not kept."""
+        if is_lasting(result, exam.readable):
+            state, score, band, dense = summarise(result)
+            self._database.run(
+                "INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+                *_key(exam, result.model.version),
+                *(state.name, score, band and band.value, dense, to_json(result)),
+            )
 
-    def load(self, exam: Exam, model_version: str, *, moved: bool = False) -> ExamResult | None:
-        """`moved` accepts the same images in other files: a retired model cannot analyse them again."""
-        rows = self._database.run(f"SELECT files, result {_ONE_RESULT}", *_key(exam, model_version))
-        return next(
-            (from_json(ExamResult, text) for files, text in rows if moved or files == _files(exam)), None
-        )
+    def load(self, exam: Exam, model_version: str) -> ExamResult | None:
+        rows = self._database.run(f"SELECT result {_LATEST}", *_key(exam, model_version))
+        try:
+            return from_json(ExamResult, rows[0][0]) if rows else None
+        except DamagedRecord:  # it can be made again
+            return None
 
     def summary(self, exam: Exam, model_version: str) -> Summary:
-        result = self.load(exam, model_version)
-        return summarise(result) if result else Summary(Outcome.NOT_RUN)
+        rows = self._database.run(f"SELECT state, score, band, dense {_LATEST}", *_key(exam, model_version))
+        if not rows:
+            return Summary(AnalysisState.NOT_RUN)
+        state, score, band, dense = rows[0]
+        return Summary(AnalysisState[state], score, Band(band) if band else None, bool(dense))
+
+
+@cache
+def release() -> str:
+    from importlib.metadata import version
+
+    return version("msvcl")
 
 
 def _key(exam: Exam, model_version: str) -> tuple[str, str, str]:
-    images = [
-        repr((i.uid, i.side, i.view, i.rows, i.columns, i.spacing, i.orientation)) for i in exam.readable
-    ]
-    return key_text(exam.key), model_version, _digest(images)
-
-
-def _files(exam: Exam) -> str:
-    return _digest([repr(file_stamp(i.zipped[0] if i.zipped else i.path)) for i in exam.readable])
-
-
-def _digest(parts: list[str]) -> str:
-    return sha256(ascii(sorted(parts)).encode()).hexdigest()
+    written = sorted(image.written_ns for image in exam.readable)
+    return digest([pixels_key(exam.readable), *written]), model_version, release()

@@ -2,6 +2,8 @@
 
 from sqlite3 import Connection
 
+from msvcl_app.store.migrations import move_format_1_rows
+
 
 def _to_format_1(connection: Connection) -> None:
     for table in (
@@ -18,6 +20,33 @@ def _to_format_1(connection: Connection) -> None:
 def _to_format_2(connection: Connection) -> None:
     connection.execute("ALTER TABLE received ADD COLUMN retired_patient TEXT")
     connection.execute("CREATE INDEX retired ON received (retired_patient)")
+    rebuilt = ("results", "readings", "positions")
+    for table in rebuilt:
+        connection.execute(f"ALTER TABLE {table} RENAME TO old_{table}")
+    for made in (
+        "TABLE results (number INTEGER PRIMARY KEY, files TEXT, model TEXT, release TEXT, "
+        "state TEXT, score REAL, band TEXT, dense INTEGER, result TEXT)",
+        "INDEX results_of_files ON results (files)",
+        "TABLE readings (id TEXT PRIMARY KEY, revision INTEGER, state TEXT, headers TEXT, draft TEXT)",
+        "INDEX readings_of_headers ON readings (headers)",
+        "TABLE clues (clue TEXT, reading TEXT, PRIMARY KEY (clue, reading)) WITHOUT ROWID",
+        "TABLE signed (number INTEGER PRIMARY KEY, id TEXT UNIQUE, reading TEXT, record TEXT)",
+        "INDEX signed_of_reading ON signed (reading)",
+        "TABLE attachments (signed TEXT PRIMARY KEY, packed BLOB)",
+        "TABLE moved (signed TEXT, image TEXT, header TEXT, PRIMARY KEY (signed, image))",
+        "TABLE pathology (reading TEXT PRIMARY KEY, proofs TEXT)",
+        "TABLE positions (image TEXT PRIMARY KEY, side TEXT, view TEXT)",
+    ):
+        connection.execute(f"CREATE {made}")
+    for table in ("results", "signed", "attachments"):
+        for change in ("UPDATE", "DELETE"):
+            connection.execute(
+                f"CREATE TRIGGER no_{change}_of_{table} BEFORE {change} ON {table} "
+                f"BEGIN SELECT RAISE(ABORT, 'rows of {table} are only ever added'); END"
+            )
+    move_format_1_rows(connection)
+    for table in rebuilt:
+        connection.execute(f"DROP TABLE old_{table}")
 
 
 _STEPS = (_to_format_1, _to_format_2)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msvcl_app.store.database import Database
 from msvcl_app.store.headers import Headers
+from msvcl_app.store.positions import Positions
 from msvcl_app.store.readings import Readings
 from msvcl_app.store.received import Received
 from msvcl_app.store.results import Results
@@ -22,6 +23,7 @@ class Store:
         self.headers = Headers(self._database)
         self.received = Received(self._database)
         self.results = Results(self._database)
+        self.positions = Positions(self._database)
         self.readings = Readings(self._database)
 
     def close(self) -> None:

@@ -7,14 +7,11 @@ from numpy.lib.stride_tricks import as_strided
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QPen, QRegion
 
+from msvcl_app.display.crop import crop_around
 from msvcl_app.display.picture import Picture
-from msvcl_app.display.placement import Placement
-from msvcl_app.display.render import Frame, Renderer, Tone
+from msvcl_app.display.render import Frame
 from msvcl_app.window.theme import colour, growth
 from msvcl_core.exam.geometry import Box, Point
-
-CROP_MARGIN = 1.7  # a crop's side, as a multiple of the lesion's
-SMALLEST_CROP_MM = 25.0
 
 
 def rect(box: Box) -> QRectF:
@@ -81,16 +78,6 @@ def draw_frames_on_black(painter: QPainter, area: QRect, frames: list[Frame | No
         draw_frame(painter, frame, ratio)
 
 
-def lesion_crop(picture: Picture, box: Box, side_px: int, outline: bool = False) -> QImage:
-    """The original around a lesion, as it hangs."""
-    box_mm = Placement(picture, Point(0, 0), 1.0).box_to_screen(box)
-    scale = side_px / max(CROP_MARGIN * max(box_mm.width, box_mm.height), SMALLEST_CROP_MM)
-    placement = Placement(picture, Point(*(side_px / 2 - mm * scale for mm in box_mm.centre)), scale)
-    image = QImage(side_px, side_px, QImage.Format.Format_RGB32)
-    image.fill(Qt.GlobalColor.black)
-    with QPainter(image) as painter:
-        draw_frame(painter, Renderer().frame(placement, Box(0, 0, side_px, side_px), Tone()))
-        if outline:
-            painter.setPen(pen("confirmed", side_px / 200))
-            painter.drawRect(rect(placement.box_to_screen(box)))
-    return image
+def lesion_crop(picture: Picture, box: Box, side_px: int) -> QImage:
+    grey, _ = crop_around(picture, box, side_px)
+    return QImage(grey.data, side_px, side_px, side_px, QImage.Format.Format_Grayscale8).copy()

@@ -10,8 +10,8 @@ from PySide6.QtGui import QPainter
 
 from msvcl_app.display.layout import Pane
 from msvcl_app.display.placement import Placement, grown, holds, shifted, spanning
+from msvcl_app.reading.lesion import Lesion, Mark, Verdict
 from msvcl_app.reading.ruler import Ruler
-from msvcl_app.reading.values import Lesion, Mark, Verdict
 from msvcl_app.station.captions import mark_label
 from msvcl_app.station.session import Session
 from msvcl_app.window.callouts import Callout
@@ -37,8 +37,8 @@ _DASHES = {
 
 def outlines(session: Session, pane: Pane, placement: Placement) -> list[tuple[Lesion, Mark, Box]]:
     """The marks in a pane, with their boxes on screen."""
-    uid = None if pane.slot.prior else placement.picture.info.uid
-    marks = ((lesion, mark) for lesion in session.drawn for mark in lesion.marks if mark.image == uid)
+    image = None if pane.slot.prior else placement.picture.info.id
+    marks = ((lesion, mark) for lesion in session.drawn for mark in lesion.marks if mark.image == image)
     return [(lesion, mark, placement.box_to_screen(mark.box)) for lesion, mark in marks]
 
 
@@ -97,7 +97,8 @@ def _draw_lesions(painter: QPainter, session: Session, pane: Pane, placement: Pl
         stroke(painter, line, partial(painter.drawRoundedRect, rect(outline), 4, 4))
         for corner, _ in handles(box) if selected else ():
             painter.fillRect(rect(grown(Box(*corner, *corner), px(3))), colour(ink))
-        yield Callout(outline, mark_label(lesion, mark, placement.picture.info), ink)
+        if selected or lesion.verdict is not Verdict.FAINT:  # labels would outweigh the findings
+            yield Callout(outline, mark_label(lesion, mark, placement.picture.info), ink)
 
 
 def _draw_foreign(painter: QPainter, session: Session, placement: Placement) -> Iterator[Callout]:

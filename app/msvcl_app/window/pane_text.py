@@ -8,7 +8,7 @@ from PySide6.QtGui import QFontMetrics, QPainter, QPixmap
 
 from msvcl_app.display.layout import Pane
 from msvcl_app.station.captions import Role, Run
-from msvcl_app.window.theme import colour, font, outcome_icon, px
+from msvcl_app.window.theme import colour, font, px, state_icon
 from msvcl_core.exam.geometry import Box
 
 _INKS = {
@@ -69,7 +69,7 @@ def _lines(runs: tuple[Run, ...], width: int, stacked: bool) -> list[list[tuple[
     lines: list[list[tuple[Run, QRect]]] = []
     for run in runs:
         metrics = QFontMetrics(font(*_type(run)))
-        extra = px(10) if run.role in _FILLS else px(18) if run.outcome else 0
+        extra = px(10) if run.role in _FILLS else px(18) if run.state else 0
         if not stacked:
             run = run._replace(
                 text=metrics.elidedText(run.text, Qt.TextElideMode.ElideRight, width - extra - 2)
@@ -96,8 +96,8 @@ def _draw(painter: QPainter, run: Run, box: QRect, to_right: bool, active: bool)
         painter.setBrush(colour(_FILLS[run.role]))
         painter.drawRoundedRect(QRectF(box).adjusted(0, 1, 0, -1), 3, 3)
         box = box.adjusted(px(5), 0, -px(5), 0)
-    if run.outcome:
-        outcome_icon(run.outcome).paint(painter, QRect(box.x(), box.y(), px(14), px(15)))
+    if run.state:
+        state_icon(run.state).paint(painter, QRect(box.x(), box.y(), px(14), px(15)))
         box = box.adjusted(px(18), 0, 0, 0)
     painter.setFont(font(*_type(run)))
     painter.setPen(colour("confirmed" if active and run.role is Role.TITLE else _INKS[run.role]))

@@ -11,11 +11,12 @@ from PySide6.QtCore import Qt
 
 from msvcl_app.display.layout import Pane
 from msvcl_app.display.placement import Placement, grown, holds, shifted, spanning
+from msvcl_app.reading.lesion import Lesion
 from msvcl_app.reading.ruler import Ruler
-from msvcl_app.reading.values import Lesion, LesionKind
 from msvcl_app.station.editor import Editor
 from msvcl_app.station.session import Session
 from msvcl_app.window.overlay import STANDOFF_PX, handles, outlines
+from msvcl_core.exam.findings import FindingKind
 from msvcl_core.exam.geometry import Box, Point
 
 REACH_PX = 7
@@ -37,7 +38,7 @@ class Tools:
     events: ClassVar[SignalGroupDescriptor] = SignalGroupDescriptor()
 
     tool: Tool = Tool.POINTER
-    kind: LesionKind = LesionKind.MASS  # what DRAW marks
+    kind: FindingKind = FindingKind.MASS  # what DRAW marks
 
     def toggle(self, tool: Tool) -> None:
         self.tool = Tool.POINTER if self.tool is tool else tool
@@ -80,7 +81,7 @@ class Gesture:
             self._finish()
         elif button is not Qt.MouseButton.MiddleButton:
             lesion = lesion_at(self.session, self.pane, self._start) or self._faint_under_click()
-            self.session.select(lesion.number if lesion else None)
+            self.session.select(lesion)
 
     def _faint_under_click(self) -> Lesion | None:
         placement = self.session.view.placement(self.pane)

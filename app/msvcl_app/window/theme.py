@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QIcon, 
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
-from msvcl_app.reading.outcome import Outcome
+from msvcl_app.reading.analysis_state import AnalysisState
 from msvcl_resources import FOLDER
 
 COLOURS = {
@@ -30,13 +30,13 @@ COLOURS = {
     "foreign": "#d98cb8",
     "warning": "#ee9068",
 }
-_OUTCOMES = {
-    Outcome.NOT_RUN: ("not-run", "quiet"),
-    Outcome.RUNNING: ("running", "text"),
-    Outcome.FINDINGS: ("findings", "suggested"),
-    Outcome.NONE: ("none", "text"),
-    Outcome.FAILED: ("failed", "warning"),
-    Outcome.PARTLY: ("partly", "warning"),
+_STATES = {
+    AnalysisState.NOT_RUN: ("not-run", "quiet"),
+    AnalysisState.RUNNING: ("running", "text"),
+    AnalysisState.MARKED: ("findings", "suggested"),
+    AnalysisState.UNMARKED: ("none", "text"),
+    AnalysisState.FAILED: ("failed", "warning"),
+    AnalysisState.PARTLY: ("partly", "warning"),
 }
 
 
@@ -98,6 +98,6 @@ def icon(name: str, ink: str = "text") -> QIcon:
     return made
 
 
-def outcome_icon(outcome: Outcome) -> QIcon:
+def state_icon(state: AnalysisState) -> QIcon:
     """Each state has its own shape, so that they differ in greyscale too."""
-    return icon(*_OUTCOMES[outcome])
+    return icon(*_STATES[state])

@@ -90,6 +90,7 @@ COMPOSITIONS = {
 SUCCEEDED = Code("111222", "Succeeded")
 PARTLY_SUCCEEDED = Code("111223", "Partially Succeeded")
 FAILED = Code("111224", "Failed")
+NOT_ATTEMPTED = Code("111225", "Not Attempted")
 COMPOSITION_ANALYSIS = _sct("133890006", "Breast composition analysis")
 
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from msvcl_app.display.placement import Placement, grown, overlap, shifted
-from msvcl_app.reading.values import Category, LesionKind
+from msvcl_app.reading.lesion import Category
 from msvcl_app.reading.wording import CATEGORIES
 from msvcl_app.window.commands import Commands, Option
 from msvcl_app.window.menus.display import DIRECTIONS
@@ -15,6 +15,7 @@ from msvcl_app.window.panels.findings import Sensitivity
 from msvcl_app.window.pointer import Tool, Tools
 from msvcl_app.window.theme import px
 from msvcl_core.errors import UserError
+from msvcl_core.exam.findings import FindingKind
 from msvcl_core.exam.geometry import Box
 
 NEW_MARK_MM = 15
@@ -30,7 +31,7 @@ def add_findings_menu(commands: Commands, canvas: QWidget, tools: Tools, sensiti
     def marks_show() -> bool:
         return commands.session.revealed and not commands.session.marks_hidden
 
-    def draw(kind: LesionKind) -> None:
+    def draw(kind: FindingKind) -> None:
         tools.tool, tools.kind = Tool.DRAW, kind
         commands.notify(f"Drag a box across the {kind}.")
 
@@ -78,7 +79,7 @@ def add_findings_menu(commands: Commands, canvas: QWidget, tools: Tools, sensiti
     add(
         "tool.draw",
         "Draw",
-        lambda: draw(LesionKind.MASS),
+        lambda: draw(FindingKind.MASS),
         "D",
         symbol="draw",
         checked=lambda: tools.tool is Tool.DRAW,
@@ -87,7 +88,7 @@ def add_findings_menu(commands: Commands, canvas: QWidget, tools: Tools, sensiti
         menu,
         "findings.draw_kinds",
         "&Draw a kind",
-        lambda: (Option(kind.capitalize(), partial(draw, kind)) for kind in LesionKind),
+        lambda: (Option(kind.capitalize(), partial(draw, kind)) for kind in FindingKind),
     )
     _add_keyboard_marking(commands, menu.addMenu("Mark by ke&yboard"))
     add("findings.undo", "Undo", lambda: commands.editor.undo(), "Ctrl+Z", symbol="undo")
@@ -113,7 +114,7 @@ def _categories(commands: Commands) -> Iterator[Option]:
 
 def _kinds(commands: Commands) -> Iterator[Option]:
     editor = commands.editor
-    for kind in LesionKind:
+    for kind in FindingKind:
         yield Option(
             kind.capitalize(),
             partial(editor.set_kind, kind),
@@ -142,13 +143,13 @@ def _add_keyboard_marking(commands: Commands, menu: QMenu) -> None:
         placement, area = active(), commands.session.view.active.picture
         at = (overlap(area, placement.box_to_screen(placement.whole)) or area).centre
         box = grown(Box(*at, *at), NEW_MARK_MM / 2 * placement.px_per_mm)
-        commands.editor.draw(placement.picture.info, placement.box_to_stored(box), LesionKind.MASS)
+        commands.editor.draw(placement.picture.info, placement.box_to_stored(box), FindingKind.MASS)
         commands.notify("Shift and the arrows move the mark. [ and ] size it.")
 
     def reshape(change: Callable[[Box], Box]) -> None:
         placement = active()
         image = placement.picture.info
-        if (mark := commands.editor.selected().mark_in(image.uid)) is None:
+        if (mark := commands.editor.selected().mark_in(image.id)) is None:
             raise UserError(
                 "The selected finding has no mark in the active view. V makes the next view active."
             )

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from msvcl_app.pacs.config import load_network
-from msvcl_app.station.exporting import export_to_folder, statement_of
+from msvcl_app.station.exporting import export_to_folder, results_of
 from msvcl_app.window.commands import Commands, Option
 from msvcl_app.window.dialogs.pacs.queue import QueueDialog
 from msvcl_app.window.dialogs.working import Host
@@ -35,15 +35,15 @@ def add_pacs_menu(commands: Commands, parent: QWidget, navigation: Navigation) -
             set_up()
 
     def send(node: str) -> None:
-        station.sender.send(statement_of(commands.session), node)
+        station.sender.send(results_of(commands.session), node)
 
     def receivers() -> Iterator[Option]:
         return (Option(node.name, partial(send, node.name)) for node in load_network().nodes)
 
     def export() -> None:
-        statement = statement_of(commands.session)
+        outgoing = results_of(commands.session)
         if folder := QFileDialog.getExistingDirectory(parent, "Export DICOM results to"):
-            station.mailbox.in_background(partial(export_to_folder, statement, Path(folder)), commands.notify)
+            station.mailbox.in_background(partial(export_to_folder, outgoing, Path(folder)), commands.notify)
 
     def show_queue() -> None:
         QueueDialog(parent, station.sender, station.settings).open()

@@ -8,6 +8,7 @@ from msvcl_app.station import signing
 from msvcl_app.window.commands import Commands
 from msvcl_app.window.panels.side import SidePanel
 from msvcl_app.window.parts import confirm
+from msvcl_core.errors import UserError
 
 
 def add_report_menu(commands: Commands, side: SidePanel, canvas: QWidget) -> None:
@@ -26,10 +27,14 @@ def add_report_menu(commands: Commands, side: SidePanel, canvas: QWidget) -> Non
         if not session.settings.reader.strip():
             report.reader.setFocus()
         signing.require_complete(session)
-        doubts = signing.doubts(session)
+        doubts, on_screen = signing.doubts(session), signing.on_screen(session)
         agreed = not doubts or confirm(side.window(), "Before you sign", "\n\n".join(doubts), "&Sign anyway")
-        if agreed and session is station.session:
-            signing.sign(session)
+        if agreed and session is not station.session:
+            raise UserError(
+                "The exam's images changed while you were signing. Look at them, then sign again."
+            )
+        if agreed:
+            signing.sign(session, on_screen)
             canvas.setFocus()
             commands.notify("Signed. N opens the next exam.")
 

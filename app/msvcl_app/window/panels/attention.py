@@ -11,7 +11,7 @@ from msvcl_app.station.session import Session
 from msvcl_app.window.commands import Commands
 from msvcl_app.window.dialogs.files import FilesDialog
 from msvcl_app.window.dialogs.position import ask_position
-from msvcl_app.window.parts import button, empty, label, row
+from msvcl_app.window.parts import button, empty, label, row, tooltip
 from msvcl_core.exam.findings import Status
 from msvcl_core.exam.image import ImageInfo, ImageKind
 
@@ -32,7 +32,7 @@ class AttentionBar(QFrame):
     def refresh(self) -> None:
         station = self._commands.station
         session = station.session
-        state = session, session and session.reading.state, len(station.worklist.other_files)
+        state = session, session and session.reading.listed_state, len(station.worklist.other_files)
         if state == self._shown:
             return
         self._shown = state
@@ -45,9 +45,13 @@ class AttentionBar(QFrame):
         self.setVisible(self._row.count() > 1)
 
     def _point_to_unsigned(self, session: Session) -> None:
-        if late := session.names(session.unsigned):
+        reading = session.reading
+        if reading.outdated:
             amend = self._commands.actions["report.addendum"].trigger
-            self._add(f"The signed report does not cover {late}.", "warning", "Start an addendum", amend)
+            self._add(f"Since signing, {reading.changes.words}.", "warning", "Start an addendum", amend)
+        elif reading.sealed and (absent := ", ".join(image.label for image in reading.changes.absent)):
+            read = self._commands.actions["report.write"].trigger
+            self._add(f"The signed report also covers {absent}, not open now.", "quiet", "Report", read)
 
     def _point_to_unreadable(self, session: Session) -> None:
         station, folders = self._commands.station, {image.path.parent for image in session.exam.readable}
@@ -76,6 +80,7 @@ class AttentionBar(QFrame):
     def _add(self, text: str, role: str, offer: str, accepted: Callable[[], object]) -> None:
         words = label(text, role)
         words.setMinimumWidth(1)
+        words.setToolTip(tooltip(text))
         self._row.addWidget(words)
         self._row.addWidget(button(offer, accepted, "link"))
 

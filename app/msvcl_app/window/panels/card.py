@@ -4,14 +4,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent, QPixmap
 from PySide6.QtWidgets import QFrame, QLabel, QLayout, QPushButton
 
+from msvcl_app.reading.lesion import Lesion, Mark, Verdict
 from msvcl_app.reading.location import locate
-from msvcl_app.reading.values import Lesion, LesionKind, Mark, ReadingState, Verdict
+from msvcl_app.reading.signed import ReadingState
 from msvcl_app.reading.wording import CATEGORIES, SIDES, SUGGESTIONS, risk_words
 from msvcl_app.window.commands import Commands
 from msvcl_app.window.drawing import lesion_crop
 from msvcl_app.window.parts import STRETCH, button, column, label, row, tooltip
 from msvcl_app.window.theme import px
-from msvcl_core.exam.findings import Birads
+from msvcl_core.exam.findings import Birads, FindingKind
 
 THUMBNAIL_PX = 56
 _VERDICTS = {
@@ -35,7 +36,7 @@ class Card(QFrame):
         self.setProperty("selected", selected)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
-        where = locate(lesion, session.images, session.result)
+        where = locate(lesion, session.known_images, session.result)
         title = f"{lesion.number}   {SIDES[where.side]} {lesion.kind}, {where.size}"
         if lesion.verdict is Verdict.FAINT:
             title = f"{SIDES[where.side]} faint mark, {where.size}"
@@ -63,7 +64,7 @@ class Card(QFrame):
             layout.addLayout(self._buttons())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._commands.run(lambda: self._commands.session.select(self.lesion.number, go=True))
+        self._commands.run(lambda: self._commands.session.select(self.lesion, go=True))
 
     def fill_thumbnails(self) -> None:
         """A stored result can be listed before its pictures are decoded."""
@@ -87,7 +88,7 @@ class Card(QFrame):
 
     def _ratings(self, in_detail: bool) -> list[QLabel]:
         lesion, commands = self.lesion, self._commands
-        rating = lesion.suggestion
+        rating = lesion.shown_rating
         lines = []
         if lesion.category:
             lines.append(label(f"BI-RADS {lesion.category}, {CATEGORIES[lesion.category]}", wrap=True))
@@ -127,7 +128,7 @@ class Card(QFrame):
             if len(lesion.marks) == 2
             else self._command("findings.link", "Link")
         ]
-        if lesion.kind is LesionKind.MASS and lesion.rating is None:
+        if lesion.kind is FindingKind.MASS and lesion.rating is None:
             second.append(self._command("findings.rate", "AI rating"))
         return column(
             row(*first, self._menu("findings.categories", "BI-RADS…", "B"), gap=4),

@@ -3,14 +3,14 @@
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QLabel, QScrollArea, QWidget
 
-from msvcl_app.reading.outcome import Outcome
+from msvcl_app.reading.analysis_state import AnalysisState
 from msvcl_app.reading.wording import MASSES_ONLY, counted
-from msvcl_app.station import verdict
+from msvcl_app.station import result_text
 from msvcl_app.window.commands import Commands
 from msvcl_app.window.message import MessageLabel
 from msvcl_app.window.panels.card import Card
 from msvcl_app.window.parts import STRETCH, button, column, empty, label, row, show_text, slider
-from msvcl_app.window.theme import outcome_icon, px
+from msvcl_app.window.theme import px, state_icon
 from msvcl_core.analysis.manifest import OperatingPoint
 from msvcl_core.errors import UserError
 
@@ -45,14 +45,14 @@ class Sensitivity(QWidget):
             with QSignalBlocker(self.slider):
                 self.slider.setRange(0, len(points) - 1)
                 self.slider.setValue(index)
-            self.rate.setText(verdict.threshold_figures(points[index]))
+            self.rate.setText(result_text.threshold_figures(points[index]))
             more = "Fewer" if now > session.result.model.threshold else "More"
             self.moved.setText(f"{more} marks than the default. Reset")
             self.moved.setVisible(session.threshold is not None)
 
     def _points(self) -> tuple[OperatingPoint, ...]:
         session = self._commands.session
-        result = None if session.outcome() is Outcome.FAILED else session.shown_result
+        result = None if session.analysis_state() is AnalysisState.FAILED else session.shown_result
         manifest = self._commands.station.model.manifest_of(result) if result else None
         return manifest.operating_points if manifest else ()
 
@@ -113,25 +113,25 @@ class FindingsPanel(QWidget):
         station = self._commands.station
         if (session := station.session) is None:
             return
-        outcome = session.outcome()
-        held_back = not session.revealed and outcome in (Outcome.FINDINGS, Outcome.NONE)
+        state = session.analysis_state()
+        held_back = not session.revealed and state in (AnalysisState.MARKED, AnalysisState.UNMARKED)
         self._symbol.setVisible(not held_back)
-        self._symbol.setPixmap(outcome_icon(outcome).pixmap(px(14)))
-        self.headline.setText(verdict.headline(session))
-        show_text(self.trouble, verdict.trouble(session, station.model.problem))
+        self._symbol.setPixmap(state_icon(state).pixmap(px(14)))
+        self.headline.setText(result_text.headline(session))
+        show_text(self.trouble, result_text.trouble(session, station.model.problem))
         manifest = station.model.manifest_of(session.result)
-        show_text(self.suspicion, verdict.suspicion(session))
-        show_text(self.shares, verdict.band_shares(session, manifest))
+        show_text(self.suspicion, result_text.suspicion(session))
+        show_text(self.shares, result_text.band_shares(session, manifest))
         self._show_caution()
-        show_text(self.density, verdict.density(session))
+        show_text(self.density, result_text.density(session))
         self.faint.setText(
             f"{'Hide' if session.faint_shown else 'Show'} {counted(len(session.faint), 'faint mark')}"
         )
         self.faint.setVisible(bool(session.faint))
         self.reveal.setVisible(not session.revealed and session.result is not None)
-        self.retry.setVisible(verdict.worth_retrying(session))
+        self.retry.setVisible(result_text.worth_retrying(session))
         self.sensitivity.refresh()
-        self.provenance.setText(f"{MASSES_ONLY} {verdict.provenance(session, manifest)}")
+        self.provenance.setText(f"{MASSES_ONLY} {result_text.provenance(session, manifest)}")
         self.cards = [Card(lesion, self._commands) for lesion in session.listed]
         for card in self.cards:
             self._list.addWidget(card)
@@ -141,7 +141,7 @@ class FindingsPanel(QWidget):
 
     def _show_caution(self) -> None:
         if session := self._commands.station.session:
-            show_text(self.caution, verdict.caution(session))
+            show_text(self.caution, result_text.caution(session))
 
     def _fill_thumbnails(self) -> None:
         for card in self.cards:

@@ -8,9 +8,11 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QPlainTextEdit, QWidget
 
-from msvcl_app.reading.values import Category, ReadingState
+from msvcl_app.reading.lesion import Category
+from msvcl_app.reading.signed import ReadingState
 from msvcl_app.reading.wording import CATEGORIES, DENSITIES, RECOMMENDATIONS
 from msvcl_app.station import signing
+from msvcl_app.station.exporting import key_pictures_of
 from msvcl_app.station.session import Session
 from msvcl_app.window.commands import Commands
 from msvcl_app.window.parts import STRETCH, Choice, TypingArea, button, column, label, row, show_text
@@ -73,7 +75,7 @@ class ReportPanel(TypingArea):
 
         def change(**fields: object) -> None:
             session = self._commands.session
-            run(lambda: signing.conclude(session, replace(session.reading.conclusion, **fields)))  # type: ignore[arg-type]
+            run(lambda: signing.conclude(session, replace(session.draft.conclusion, **fields)))  # type: ignore[arg-type]
 
         self.assessment.chosen.connect(
             lambda text: run(lambda: signing.assess(self._commands.session, Category(text)))
@@ -97,7 +99,7 @@ class ReportPanel(TypingArea):
     def refresh(self) -> None:
         if (session := self._commands.station.session) is None:
             return
-        reading, conclusion = session.reading, session.reading.conclusion
+        reading, conclusion = session.reading, session.draft.conclusion
         signed = reading.state is ReadingState.SIGNED
         for widget, visible in (
             (self._form, not signed),
@@ -105,8 +107,8 @@ class ReportPanel(TypingArea):
             (self.signed, signed),
             (self.amend, signed),
             (self.onward, signed),
-            (self.reason, reading.amending),
-            (self.discard, reading.amending),
+            (self.reason, reading.draft.amending),
+            (self.discard, reading.draft.amending),
             (self.redraft, conclusion.text is not None),
         ):
             widget.setVisible(visible)
@@ -119,7 +121,7 @@ class ReportPanel(TypingArea):
             self.stale,
             "The findings have changed since this text was edited." * signing.text_is_stale(session),
         )
-        text = signing.draft(session) if conclusion.text is None else conclusion.text
+        text = signing.drafted_findings(session) if conclusion.text is None else conclusion.text
         _put(self.findings, self.findings.toPlainText(), text, self.findings.setPlainText)
         _put(self.reason, self.reason.text(), conclusion.addendum, self.reason.setText)
         _put(
@@ -141,7 +143,7 @@ class ReportPanel(TypingArea):
             self.signed
             if reading.state is ReadingState.SIGNED
             else self.reason
-            if reading.amending
+            if reading.draft.amending
             else self.assessment
         )
         first.setFocus(Qt.FocusReason.TabFocusReason)
@@ -159,7 +161,7 @@ class ReportPanel(TypingArea):
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix("pdf")
         if dialog.exec():
-            write_pdf(session, Path(dialog.selectedFiles()[0]))
+            write_pdf(signing.report_text(session), key_pictures_of(session), Path(dialog.selectedFiles()[0]))
             session.events.notice.emit("The report is saved.")
         dialog.deleteLater()
 

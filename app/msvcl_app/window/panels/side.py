@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QTabWidget
 
 from msvcl_app.reading.identity import Patient
+from msvcl_app.reading.wording import READING_STATES
 from msvcl_app.window.commands import Commands
 from msvcl_app.window.panels.findings import FindingsPanel
 from msvcl_app.window.panels.report import ReportPanel
@@ -44,6 +45,6 @@ class SidePanel(QFrame):
         if session := self._station.session:
             patient = Patient.of(session.exam.images[0], session.settings.hide_identity)
             self.name.setText(patient.name)
-            self.state.setText(session.reading.state.capitalize())
+            self.state.setText(READING_STATES[session.reading.listed_state])
             facts = [patient.number, patient.born, patient.taken and f"Exam {patient.taken}"]
             show_text(self.details, " · ".join(filter(None, facts)))

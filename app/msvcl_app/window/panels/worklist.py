@@ -16,22 +16,22 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QKeyEvent, QPainter
 from PySide6.QtWidgets import QLineEdit, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from msvcl_app.reading.outcome import Outcome, Summary
-from msvcl_app.reading.values import ReadingState
-from msvcl_app.reading.wording import counted, low_band_caution
+from msvcl_app.reading.analysis_state import AnalysisState, Summary
+from msvcl_app.reading.signed import ReadingState
+from msvcl_app.reading.wording import ANALYSIS_STATES, READING_STATES, counted, low_band_caution
 from msvcl_app.station.worklist import Row
 from msvcl_app.station.workstation import Workstation
 from msvcl_app.store.database import ExamKey
 from msvcl_app.window.parts import STRETCH, TypingArea, button, column, label, row, tooltip
-from msvcl_app.window.theme import colour, font, outcome_icon, px
+from msvcl_app.window.theme import colour, font, px, state_icon
 from msvcl_core.exam.findings import Band
 
 Index = QModelIndex | QPersistentModelIndex
 _UNSCORED = {
-    Outcome.NOT_RUN: "not run",
-    Outcome.RUNNING: "running",
-    Outcome.FAILED: "no result",
-    Outcome.PARTLY: "partly",
+    AnalysisState.NOT_RUN: "not run",
+    AnalysisState.RUNNING: "running",
+    AnalysisState.FAILED: "no result",
+    AnalysisState.PARTLY: "partly",
 }
 
 
@@ -42,7 +42,7 @@ def _in_brief(summary: Summary) -> str:
 
 
 def _in_full(summary: Summary) -> str:
-    lines = [f"AI: {summary.outcome}"]
+    lines = [f"AI: {ANALYSIS_STATES[summary.state]}"]
     if summary.score is not None:
         lines.append(f"Suspicion {summary.score:.2f}" + (f", {summary.band}" if summary.band else ""))
     return "\n".join([*lines, low_band_caution(summary.band, summary.dense)]).strip()
@@ -58,14 +58,14 @@ class Exams(QAbstractListModel):
         return len(self.rows)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        name, details, score, outcome = self.cells(index.row())
+        name, details, score, state = self.cells(index.row())
         if role == Qt.ItemDataRole.ToolTipRole:
-            said = _in_full(self.rows[index.row()].summary) if outcome else "AI marks held back"
+            said = _in_full(self.rows[index.row()].summary) if state else "AI marks held back"
             return tooltip(f"{name}\n{details}\n{said}")
         return f"{name}, {details}, {score}" if role == Qt.ItemDataRole.DisplayRole else None
 
-    def cells(self, number: int) -> tuple[str, str, str, Outcome | None]:
-        """Name, date and state, suspicion, and the analysis's outcome unless it is held back."""
+    def cells(self, number: int) -> tuple[str, str, str, AnalysisState | None]:
+        """Name, date and state, suspicion, and the analysis's state unless it is held back."""
         entry, settings = self.rows[number], self._station.settings
         name, taken = (
             (f"Exam {number + 1}", "")
@@ -73,14 +73,16 @@ class Exams(QAbstractListModel):
             else (entry.patient.name, entry.patient.taken)
         )
         doubt = "Check identity" if entry.exam.disputed else "Corrected" if entry.exam.corrections else ""
-        state = entry.state.capitalize()
-        details = " · ".join(filter(None, [doubt, state, taken] if doubt else [taken, state]))
-        outcome = entry.summary.outcome
-        if outcome in _UNSCORED:
-            return name, details, _UNSCORED[outcome], outcome
+        read = READING_STATES[entry.state]
+        # What asks for attention comes first, since the row may be cut short.
+        urgent = doubt or entry.state in (ReadingState.CHANGED, ReadingState.DAMAGED)
+        details = " · ".join(filter(None, [doubt, read, taken] if urgent else [taken, read]))
+        state = entry.summary.state
+        if state in _UNSCORED:
+            return name, details, _UNSCORED[state], state
         if settings.hold_back_marks and entry.state is not ReadingState.SIGNED:
             return name, details, "", None
-        return name, details, _in_brief(entry.summary), outcome
+        return name, details, _in_brief(entry.summary), state
 
     def refresh(self) -> bool:
         """True if the rows are other ones, or in another order."""
@@ -105,7 +107,7 @@ class RowPainter(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         entry = self._exams.rows[index.row()]
-        name, details, score, outcome = self._exams.cells(index.row())
+        name, details, score, state = self._exams.cells(index.row())
         is_open = entry.exam.key == self._station.open_key
         pointed = option.state & (QStyle.StateFlag.State_MouseOver | QStyle.StateFlag.State_HasFocus)
         area = option.rect.adjusted(px(6), 1, -px(6), -1)
@@ -115,10 +117,8 @@ class RowPainter(QStyledItemDelegate):
             painter.setBrush(colour("chosen" if is_open else "card"))
             painter.drawRoundedRect(area, 5, 5)
         area.adjust(px(8), px(4), -px(8), -px(4))
-        if outcome:
-            outcome_icon(outcome).paint(
-                painter, QRect(area.right() - px(14), area.top() + px(1), px(14), px(14))
-            )
+        if state:
+            state_icon(state).paint(painter, QRect(area.right() - px(14), area.top() + px(1), px(14), px(14)))
         flags, done = Qt.AlignmentFlag, entry.state is ReadingState.SIGNED
         painter.setFont(font(11))
         score_width = painter.fontMetrics().horizontalAdvance(score) + px(6)

@@ -1,7 +1,7 @@
 """Accepted, rejected and added findings, by scanner and month."""
 
 from msvcl_app.site.drift import COUNTS, RATES, drift
-from msvcl_app.site.finished import finished_readings
+from msvcl_app.site.signed_readings import final_readings
 from msvcl_app.window.dialogs.working import Host, WorkingDialog
 from msvcl_app.window.parts import label, show_rows, show_text, table
 from msvcl_app.window.theme import px
@@ -19,7 +19,7 @@ class DriftDialog(WorkingDialog):
         self.table = table(widths | dict.fromkeys(RATES, 125))
         self.fill(label(_HELP, "quiet", wrap=True), self.table, self.note, self.problem)
         self.resize(px(1160), px(460))
-        self.in_background("Counting…", lambda: drift(finished_readings()), self._show)
+        self.in_background("Counting…", lambda: drift(signed for signed, _ in final_readings()), self._show)
 
     def _show(self, rows: list[list[str]]) -> None:
         show_rows(self.table, rows)

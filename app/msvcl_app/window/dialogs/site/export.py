@@ -6,8 +6,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from msvcl_app.reading.wording import counted
 from msvcl_app.site.data_set import export, site_labels
-from msvcl_app.site.finished import finished_readings
-from msvcl_app.site.outcomes import import_outcomes
+from msvcl_app.site.pathology_table import import_outcomes
 from msvcl_app.window.dialogs.working import Host, WorkingDialog
 from msvcl_app.window.parts import STRETCH, column, label, row, show_text
 from msvcl_app.window.theme import px
@@ -66,6 +65,6 @@ class ImportOutcomesDialog(FileChoiceDialog):
         if name:
             self.in_background(
                 "Importing…",
-                lambda: import_outcomes(Path(name), finished_readings()),
+                lambda: import_outcomes(Path(name)),
                 lambda count: show_text(self.note, f"Imported {counted(count, 'outcome')}."),
             )

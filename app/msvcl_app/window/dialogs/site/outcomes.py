@@ -3,9 +3,8 @@
 from PySide6.QtWidgets import QComboBox, QFormLayout
 
 from msvcl_app.reading.identity import Patient
-from msvcl_app.reading.values import ReadingState
+from msvcl_app.reading.pathology import Proof, Subject
 from msvcl_app.reading.wording import SIDES
-from msvcl_app.site.outcomes import ExamOutcome, Proof, load_outcomes, save_outcomes
 from msvcl_app.station.session import Session
 from msvcl_app.window.dialogs.working import Host, WorkingDialog
 from msvcl_app.window.parts import label
@@ -17,19 +16,20 @@ _PROOFS = (None, Proof.BENIGN, Proof.MALIGNANT)
 
 class OutcomesDialog(WorkingDialog):
     def __init__(self, host: Host, session: Session) -> None:
-        if session.reading.state is not ReadingState.SIGNED:
+        if (signed := session.reading.sealed) is None:
             raise UserError("Sign the reading first. Pathology and follow-up belong to a signed reading.")
-        known = load_outcomes().of(session.exam.key)
+        self._readings, self._reading = session.reading.store, signed.reading
+        known = self._readings.pathology(signed.reading)
         super().__init__(host, "Pathology and follow-up")
-        self._key, self._form = session.exam.key, QFormLayout()
+        self._form = QFormLayout()
         self.findings = {
-            lesion: self._choice(
+            lesion.id: self._choice(
                 f"Finding {lesion.number}: {lesion.kind}, "
-                + " and ".join(image.label for uid, image in session.images.items() if lesion.mark_in(uid)),
+                + " and ".join(image.label for image in signed.images if lesion.mark_in(image.id)),
                 ["No pathology", "Benign", "Malignant"],
-                known.of(lesion),
+                known.lesions.get(lesion.id),
             )
-            for lesion in session.reading.confirmed
+            for lesion in signed.findings
         }
         self.breasts = {
             side: self._choice(
@@ -39,7 +39,7 @@ class OutcomesDialog(WorkingDialog):
             )
             for side in Side
         }
-        patient = Patient.of(session.exam.images[0], session.settings.hide_identity)
+        patient = Patient.of(signed.images[0], session.settings.hide_identity)
         self.fill(label("\n".join(patient.heading), "title"), self._form, self.problem, agree="Save")
 
     def accept(self) -> None:
@@ -53,10 +53,8 @@ class OutcomesDialog(WorkingDialog):
         return made
 
     def _save(self) -> None:
-        outcome = ExamOutcome()
-        for lesion, choice in self.findings.items():
-            outcome = outcome.with_finding(lesion, _PROOFS[choice.currentIndex()])
-        for side, choice in self.breasts.items():
-            outcome = outcome.with_breast(side, _PROOFS[choice.currentIndex()])
-        save_outcomes({self._key: outcome})
+        choices: list[tuple[Subject, QComboBox]] = [*self.findings.items(), *self.breasts.items()]
+        self._readings.save_proofs(
+            (self._reading, subject, _PROOFS[choice.currentIndex()]) for subject, choice in choices
+        )
         super().accept()

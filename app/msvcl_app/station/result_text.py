@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from msvcl_app.reading.lesions import lesions_of
-from msvcl_app.reading.outcome import Outcome
-from msvcl_app.reading.values import Reading
+from msvcl_app.reading.analysis_state import AnalysisState
+from msvcl_app.reading.draft import Draft
+from msvcl_app.reading.suggestions import suggestions
 from msvcl_app.reading.wording import counted, density_words, low_band_caution, model_words, suspicion_words
 from msvcl_app.station.session import Session
 from msvcl_core.analysis.manifest import Manifest, OperatingPoint
@@ -13,25 +13,25 @@ from msvcl_core.exam.scores import ExamScore, score_exam
 
 
 def headline(session: Session) -> str:
-    outcome = session.outcome()
-    if outcome in (Outcome.NOT_RUN, Outcome.RUNNING, Outcome.FAILED):
-        return {Outcome.NOT_RUN: "Not analysed", Outcome.RUNNING: "Analysing…"}.get(
-            outcome, "Could not be analysed"
+    state = session.analysis_state()
+    if state in (AnalysisState.NOT_RUN, AnalysisState.RUNNING, AnalysisState.FAILED):
+        return {AnalysisState.NOT_RUN: "Not analysed", AnalysisState.RUNNING: "Analysing…"}.get(
+            state, "Could not be analysed"
         )
-    count = len(lesions_of(Reading(), session.result, session.threshold))
+    count = len(suggestions(Draft(), session.result, session.threshold))
     marked = "no mass marked" if count == 0 else "1 mass marked" if count == 1 else f"{count} masses marked"
     said = marked if session.revealed else "marks held back"
-    return f"Partly analysed: {said}" if outcome is Outcome.PARTLY else f"AI: {said}"
+    return f"Partly analysed: {said}" if state is AnalysisState.PARTLY else f"AI: {said}"
 
 
 def trouble(session: Session, model_problem: str | None) -> str:
     """Why images were not analysed, with those that share a reason together."""
-    if session.outcome() is Outcome.NOT_RUN:
+    if session.analysis_state() is AnalysisState.NOT_RUN:
         return model_problem or ""
     labels: dict[str, list[str]] = defaultdict(list)
     for found in session.result.images if session.result and not session.running else ():
-        if found.reason and found.uid in session.images:
-            labels[found.reason].append(session.images[found.uid].label)
+        if found.reason and found.image_id in session.images:
+            labels[found.reason].append(session.images[found.image_id].label)
     lines = [f"{', '.join(dict.fromkeys(names))}: {reason}" for reason, names in labels.items()]
     return "\n".join(
         lines if len(lines) <= 3 else [*lines[:2], f"And {counted(len(lines) - 2, 'more reason')}."]
@@ -55,7 +55,7 @@ def suspicion(session: Session) -> str:
 
 def caution(session: Session) -> str:
     """Dense by the model's word or by the reader's."""
-    found, chosen = session.result and session.result.density, session.reading.conclusion.density
+    found, chosen = session.result and session.result.density, session.draft.conclusion.density
     return low_band_caution(_scored(session).band, any(each and each.dense for each in (found, chosen)))
 
 
