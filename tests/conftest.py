@@ -1,6 +1,9 @@
 import os
+import sys
 
 import pytest
+
+from msvcl_app.cli import main
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -10,6 +13,19 @@ def home(tmp_path, monkeypatch):
     """No test reads or writes the user's own readings."""
     monkeypatch.setenv("MSVCL_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture
+def msvcl(monkeypatch, capsys):
+    """Runs the command, and gives its exit status and all that it printed."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["msvcl", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, "".join(capsys.readouterr())
+
+    return run
 
 
 @pytest.fixture(scope="module")

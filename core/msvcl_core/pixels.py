@@ -35,5 +35,5 @@ def read_pixels(info: ImageInfo, frame: int = 0) -> Pixels:
 
 def require_same_image(info: ImageInfo, uid_in_file: str) -> None:
     """Another patient's disc can take the place of one that is listed."""
-    if (uid_in_file or str(info.path)).partition("#")[0] != info.stated_uid:
+    if (uid_in_file or str(info.path)) != info.uid:
         raise UnreadableImage(_CHANGED)

@@ -16,7 +16,6 @@ from pydicom import dcmread, uid
 from dicom_files import FORMS, RAW, changed, save
 from exported import phantom, write_exam
 from msvcl_app.batch.terminal import Terminal
-from msvcl_app.cli import main
 from msvcl_app.demo import demo_exam
 from msvcl_app.demo.anatomy import mass_centre_mm
 from msvcl_core.analysis.manifest import read_manifest
@@ -25,17 +24,6 @@ from msvcl_core.exam.geometry import Box
 from msvcl_core.imaging.transform import StoredToModel
 from msvcl_core.sources import read_header, scan
 from msvcl_resources import STARTER_MODEL
-
-
-@pytest.fixture
-def msvcl(monkeypatch, capsys):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["msvcl", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, "".join(capsys.readouterr())
-
-    return run
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
-from msvcl_app import cli, launch
+from msvcl_app import launch
 from msvcl_app.store import backup_schedule
 from msvcl_app.store.backup_schedule import backing_up
 from msvcl_app.store.backups import back_up, backups, backups_folder
@@ -36,17 +36,6 @@ def notes(file=None):
 
 def spoil_last_page(file):
     file.write_bytes(file.read_bytes()[:-4096] + b"\xff" * 4096)
-
-
-@pytest.fixture
-def msvcl(monkeypatch, capsys):
-    def run(*words):
-        monkeypatch.setattr(sys, "argv", ["msvcl", *words])
-        with pytest.raises(SystemExit) as exit_:
-            cli.main()
-        return exit_.value.code, "".join(capsys.readouterr())
-
-    return run
 
 
 LOSSES = {

@@ -126,3 +126,18 @@ def test_the_pdf_has_the_text_as_typed_and_a_key_image_for_each_view(room, tmp_p
 def test_a_pdf_that_cannot_be_written_says_why(reading, tmp_path):
     with pytest.raises(UserError, match="cannot be written"):
         write_pdf("Report", [], tmp_path / "absent" / "report.pdf")
+
+
+def test_text_typed_while_the_disk_was_full_is_what_gets_signed(reading):
+    reading.station.settings.reader = "AB"
+    reading.press("J", "X", "J", "X", "Return", "5", "B")
+    database = reading.station.store._database
+    database.run("PRAGMA query_only = ON")
+    reading.window.report.findings.setFocus()
+    reading.window.report.findings.selectAll()
+    reading.type("Calcifications, left")
+    reading.press("Ctrl+Return")
+    assert "cannot be used" in reading.notice and not reading.session.reading.signed
+    database.run("PRAGMA query_only = OFF")
+    reading.press("Ctrl+Return")
+    assert "FINDINGS\nCalcifications, left" in reading.session.reading.sealed.report

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from pydicom import Dataset, dcmread
-from pydicom.multival import MultiValue
+from pydicom import Dataset
 
 from msvcl_app.reading.attachments import CitedHeader
 from msvcl_core.dicom.content import dataset
+from msvcl_core.dicom.file import salvage_dicom
+from msvcl_core.dicom.header import identity_of
+from msvcl_core.dicom.values import text
 from msvcl_core.errors import UserError
-from msvcl_core.exam.identity import Identity
 from msvcl_core.exam.image import ImageId, ImageInfo
 from msvcl_core.files import open_input
 from msvcl_core.pixels import Curve, Window, require_same_image
@@ -27,24 +28,20 @@ def cited_header(image: ImageInfo) -> CitedHeader:
     if not image.sop_class:
         raise UserError(f"{image.path} is no DICOM image, so DICOM results cannot refer to it.")
     with open_input(image.path, image.zipped) as stream:
-        try:
-            source = dcmread(stream, stop_before_pixels=True, force=True)
-            complete = all(isinstance(uid, str) and uid for uid in map(source.get, UIDS))
-            attributes = {key: _text(source.get(key)) for key in (*UIDS, *EVEN_IF_EMPTY, *IF_PRESENT)}
-            header = CitedHeader(
-                attributes, _modality(source).to_json(), source.get("SamplesPerPixel", 1) == 1
-            )
-        except Exception as error:  # pydicom has no one class for a damaged file
-            raise UserError(f"{image.path} has a damaged header. Export or copy it again.") from error
-    if not complete:
+        source = salvage_dicom(stream).dataset
+    # These attributes take one value, so a backslash in one was meant as text.
+    attributes = {key: text(source, key).replace("\\", "/") for key in (*UIDS, *EVEN_IF_EMPTY, *IF_PRESENT)}
+    if not all(attributes[key] and "/" not in attributes[key] for key in UIDS):
         raise UserError(
             f"{image.path} lacks a study, series or image UID, so DICOM results cannot refer to it."
         )
     require_same_image(image, attributes["SOPInstanceUID"])
-    named, listed = Identity(name=attributes["PatientName"]).person, image.identity.person
-    if (attributes["PatientID"].strip(), named.name_words) != (listed.patient_id, listed.name_words):
+    if identity_of(source).person != image.identity.person:
         raise UserError(f"{image.path} has changed, and now names another patient. Open it again.")
-    return header
+    try:
+        return CitedHeader(attributes, _modality(source).to_json(), source.get("SamplesPerPixel", 1) == 1)
+    except Exception as error:  # pydicom has no one class for a damaged value
+        raise UserError(f"{image.path} has a damaged header. Export or copy it again.") from error
 
 
 def citable_headers(
@@ -76,11 +73,6 @@ def voi_of(window: Window) -> Dataset:
             WindowCenter=f"{window.centre:g}", WindowWidth=f"{window.width:g}", VOILUTFunction="SIGMOID"
         )
     return dataset(WindowCenter=f"{window.centre + 0.5:g}", WindowWidth=f"{window.width + 1:g}")
-
-
-def _text(value: object) -> str:
-    """These attributes take one value, so a backslash in one was meant as text."""
-    return "/".join(map(str, value)) if isinstance(value, MultiValue) else str(value or "")
 
 
 def _modality(source: Dataset) -> Dataset:

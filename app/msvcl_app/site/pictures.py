@@ -9,7 +9,7 @@ from msvcl_app.durable import write_durably
 from msvcl_app.site.burned_in_text import WHITE, find_burned_in_text
 from msvcl_core.dicom.file import looks_like_dicom, read_dicom
 from msvcl_core.dicom.values import text
-from msvcl_core.errors import UnsuitableImage
+from msvcl_core.errors import UnreadableImage, UnsuitableImage
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.image import ImageInfo, Orientation, Spacing
 from msvcl_core.files import open_input

@@ -10,6 +10,7 @@ from msvcl_app.export.words import title
 from msvcl_app.pacs.outbox import Outbox, Parcel
 from msvcl_app.station.background import Mailbox
 from msvcl_app.station.events import Events
+from msvcl_app.station.exporting import Outgoing
 
 
 class Sender:

@@ -44,7 +44,7 @@ def describe(file: DicomFile, source: InputFile) -> ImageInfo:
     if damage and (kind is ImageKind.OTHER or not text(dataset, "StudyInstanceUID")):
         raise UnreadableImage(damage)
     modifiers = tuple(dict.fromkeys(position.modifiers + implied_modifiers(dataset)))
-    axes, identity, taken = read_axes(dataset), _identity(dataset), _taken(dataset)
+    axes, identity, taken = read_axes(dataset), identity_of(dataset), _taken(dataset)
     study = text(dataset, "StudyInstanceUID") or f"{path.parent}|{taken.date() if taken else ''}"
     maker = text(dataset, "Manufacturer")
     return ImageInfo(
@@ -145,7 +145,7 @@ def _is_lossy(file: DicomFile) -> bool:
     return stated == "01" or doubtful or file.syntax in classes.LOSSY_SYNTAXES
 
 
-def _identity(dataset: Dataset) -> Identity:
+def identity_of(dataset: Dataset) -> Identity:
     born = _moment(text(dataset, "PatientBirthDate"), "")
     unit = (
         text(dataset, "Manufacturer"),

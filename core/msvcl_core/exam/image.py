@@ -139,7 +139,7 @@ class ImageInfo:
         """From the header where that suffices, since an archive may store the same pixels in another way."""
         if self._has_uid:
             position = [self.side, self.view, self.view_name, self.kind.name]
-            facts = [self.stated_uid, *position, self.taken, self.instance_number]
+            facts = [self.uid, *position, self.taken, self.instance_number]
             facts += [] if self.side and self.view else [self.pixel_sample]
         else:
             facts = [self.path.name, self.pixel_sample or self.uid]
@@ -152,7 +152,7 @@ class ImageInfo:
     @property
     def lineage(self) -> str:
         """Equal for all copies and corrections of an image. Other images may share it too."""
-        return self.stated_uid if self._has_uid else self.id
+        return self.uid if self._has_uid else self.id
 
     @property
     def patient_from_header(self) -> bool:
@@ -163,11 +163,6 @@ class ImageInfo:
     def study_key(self) -> StudyKey:
         """Only images with the same key can be of one exam."""
         return "" if self.patient_from_header else self.patient, self.study
-
-    @property
-    def stated_uid(self) -> str:
-        """Where images of an exam share a UID, the window numbers them after a #."""
-        return self.uid.partition("#")[0]
 
     @property
     def label(self) -> str:

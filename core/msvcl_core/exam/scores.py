@@ -18,8 +18,8 @@ class ExamScore:
 
 def of_readable(exam: Exam, result: ExamResult) -> ExamResult:
     """Without the raw twins, which would make every such exam partly analysed."""
-    by_path = {image.path: image for image in result.images}
-    return replace(result, images=tuple(by_path[image.path] for image in exam.readable))
+    by_id = {image.image_id: image for image in result.images}
+    return replace(result, images=tuple(by_id[image.id] for image in exam.readable))
 
 
 def score_exam(result: ExamResult) -> ExamScore:
