@@ -30,7 +30,8 @@ class InputFile:
 def sample_digest(stream: IO[bytes], start: int, length: int) -> str:
     """Tells images apart from a few kilobytes. It stops at the first tissue, as a ZIP cannot skip ahead."""
     digest = sha256()
-    for offset in range(0, length, _SAMPLE_STEP)[:_MOST_SAMPLES]:
+    step = min(_SAMPLE_STEP, max(_SAMPLE_BYTES, length // 16))  # a small image's first sample may be all air
+    for offset in range(0, length, step)[:_MOST_SAMPLES]:
         stream.seek(start + offset)
         sample = stream.read(min(_SAMPLE_BYTES, length - offset))
         digest.update(sample)

@@ -21,7 +21,7 @@ def signed(reader, tmp_path):
     signing.start_addendum(reader.session)
     reader.select(1).set_category(Category.C4B)
     reader.sign("4B", addendum="Second look")
-    reader.open(write_views(folder / "2", patient="2", PatientName="=1+1^[red]Inês")).sign("2")
+    reader.open(write_views(folder / "2", patient="2", PatientName="@1+1^[red]Inês")).sign("2")
     reader.open(write_views(folder / "3", patient="3")).select(1).accept()
     shutil.rmtree(folder)
 
@@ -43,7 +43,7 @@ def test_a_search_narrows_the_table_and_no_cell_is_a_formula(msvcl, tmp_path):
     assert "1 signed reading." in msvcl("readings", "--search", "inês ab", "--csv", tmp_path / "out.csv")[1]
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as stream:
         (row,) = csv.DictReader(stream)
-    assert (row["patient_name"], row["assessment"], row["aided"]) == ("'=1+1, [red]Inês", "2", "yes")
+    assert (row["patient_name"], row["assessment"], row["aided"]) == ("'@1+1, [red]Inês", "2", "yes")
     (tmp_path / "image.dcm").write_bytes(b"pixels")
     assert msvcl("readings", "--csv", tmp_path / "image.dcm")[0] == 2
     assert (tmp_path / "image.dcm").read_bytes() == b"pixels"

@@ -23,7 +23,7 @@ from msvcl_app.station.exporting import key_pictures_of, results_of
 from msvcl_app.store import results
 from msvcl_app.store.store import store_file
 from msvcl_core.errors import UnreadableImage, UserError
-from msvcl_core.exam.findings import FindingKind
+from msvcl_core.exam.findings import DensityCategory, FindingKind
 from msvcl_core.exam.geometry import Box
 from msvcl_core.sources import refused
 from reading_room import DISC_BOX, ELSEWHERE, MASSES, MODEL, VIEWS, breast, mass, result_of
@@ -287,7 +287,7 @@ def test_linking_keeps_the_earlier_number_and_no_other_moves(reader, exam):
     editor.link(*editor.partners()[0])
     editor = reader.select(2)
     editor.link(*editor.partners()[0])
-    assert listed(reader) == [(1, "confirmed", "LMLO", "LCC"), (3, "confirmed", "RMLO", "RCC")]
+    assert listed(reader) == [(1, "confirmed", "LCC", "LMLO"), (3, "confirmed", "RCC", "RMLO")]
     editor.undo()
     editor.undo()
     reader.select(2).link(*editor.partners()[0])
@@ -323,7 +323,7 @@ def test_a_result_does_not_outlive_the_release_that_made_it_but_a_signed_one_doe
 def test_a_result_that_arrives_while_the_reader_is_asked_stops_the_signature(reader, exam):
     session = reader.open(exam, masses=None).session
     signing.assess(session, Category.C1)
-    signing.conclude(session, replace(session.draft.conclusion, density="B"))
+    signing.conclude(session, replace(session.draft.conclusion, density=DensityCategory.B))
     agreed_to = signing.on_screen(session)
     session.take_result(result_of(session.exam))
     with pytest.raises(UserError, match="changed while you were signing"):

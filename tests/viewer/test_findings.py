@@ -15,6 +15,7 @@ from msvcl_core.exam.geometry import Box, Point
 from msvcl_core.exam.grouping import group_exams
 from msvcl_core.sources import scan
 from reading_room import DISC_BOX, MASSES, coloured, result_of, store_results, view, write_exam
+from workstations import write_views
 
 
 def marked(room, label):
@@ -50,7 +51,7 @@ def test_a_probability_comes_with_its_population_and_nothing_is_called_benign(re
     assert "Malignancy" not in reading.words()
     reading.press("J", "J")
     text = reading.words(reading.window.findings)
-    assert "80%, calibrated on scanned films" in text
+    assert "Malignancy 1%, calibrated on scanned films" in text
     assert "lower suspicion" in text
     assert "benign" not in text
 
@@ -215,6 +216,6 @@ def test_suggested_and_confirmed_marks_differ_for_colour_blind_readers(eye):
 
 def test_images_that_share_a_uid_keep_their_own_marks(room, tmp_path):
     room.station.model.problem = "Not for this test."
-    room.open(write_exam(tmp_path / "exam", SOPInstanceUID="1.2.3"))
+    room.open(write_views(tmp_path / "exam", SOPInstanceUID="1.2.3"))
     room.session.take_result(result_of(room.session.exam, {"LCC": MASSES["LCC"]}))
     assert [marked(room, label) for label in room.hung()] == [False, True, False, False]

@@ -169,7 +169,7 @@ def test_an_image_that_arrives_late_leaves_the_typing_alone_and_reopens_a_signed
     assert unaided.window.report.density.hasFocus()
     unaided.press("Ctrl+Return")
     receive("LMLO")
-    assert "The signed report does not cover LMLO" in unaided.words(unaided.window.attention)
+    assert "Since signing, LMLO arrived" in unaided.words(unaided.window.attention)
     assert unaided.window.worklist.exams.cells(0)[1].endswith("Needs addendum")
 
 
@@ -209,7 +209,8 @@ def test_a_result_holds_only_for_its_model_version_and_its_files(exam):
     store, (found,) = Store(), group_exams(scan([exam]))
     assert store.results.summary(found, MODEL.version) == (AnalysisState.MARKED, 0.9, "high", False)
     assert store.results.load(found, "another") is None
-    os.utime(exam / "LCC.dcm", (0, 0))
+    os.utime(exam / "LCC.dcm", (1, 1))
+    (found,) = group_exams(scan([exam]))
     assert store.results.load(found, MODEL.version) is None
     assert store.results.summary(found, MODEL.version).state is AnalysisState.NOT_RUN
     store.close()

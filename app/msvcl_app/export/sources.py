@@ -13,7 +13,7 @@ from msvcl_core.dicom.values import text
 from msvcl_core.errors import UserError
 from msvcl_core.exam.image import ImageId, ImageInfo
 from msvcl_core.files import open_input
-from msvcl_core.pixels import Curve, Window, require_same_image
+from msvcl_core.pixels import GreyWindow, WindowShape, require_same_image
 
 UIDS = ("SOPClassUID", "SOPInstanceUID", "SeriesInstanceUID", "StudyInstanceUID")
 EVEN_IF_EMPTY = (
@@ -62,13 +62,13 @@ def citable_headers(
     return headers
 
 
-def voi_of(window: Window) -> Dataset:
+def voi_of(window: GreyWindow) -> Dataset:
     if window.table is not None:
         first, table = round(window.centre - window.width / 2), Dataset()
         table.add_new("LUTDescriptor", "SS" if first < 0 else "US", [len(window.table) % 65536, first, 16])
         table.add_new("LUTData", "OW", np.rint(window.table * 65535).astype("<u2").tobytes())
         return dataset(VOILUTSequence=[table])
-    if window.curve is Curve.SIGMOID:
+    if window.curve is WindowShape.SIGMOID:
         return dataset(
             WindowCenter=f"{window.centre:g}", WindowWidth=f"{window.width:g}", VOILUTFunction="SIGMOID"
         )

@@ -64,7 +64,7 @@ def link(draft: Draft, one: Lesion, other: Lesion, ends: tuple[Mark, Mark], cont
     ratings = (half.rating for half in halves if half.rating)
     merged = replace(
         kept,
-        marks=ends,
+        marks=ends if kept is one else ends[::-1],
         verdict=Verdict.CONFIRMED,
         reviewed=context.stamp,
         category=one.category or other.category,

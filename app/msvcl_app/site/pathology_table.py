@@ -10,7 +10,7 @@ from msvcl_app.store.store import Store
 from msvcl_core.errors import UserError
 from msvcl_core.exam.image import Side
 from msvcl_core.tables.cells import one_of, whole
-from msvcl_core.tables.sheet import Row, read_sheet
+from msvcl_core.tables.sheet import SheetRow, read_sheet
 
 MOST_LISTED = 10
 
@@ -56,7 +56,7 @@ def _accession(text: str) -> str:
     return whole(text).casefold().lstrip("0")
 
 
-def _subject(row: Row, signed: SignedReading, side: Side | None) -> Subject | None:
+def _subject(row: SheetRow, signed: SignedReading, side: Side | None) -> Subject | None:
     number = whole(row.text("finding"))
     if not number:
         if side is None:

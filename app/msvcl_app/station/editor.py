@@ -72,7 +72,7 @@ class Editor:
         if (other, ends) not in self.partners():
             raise UserError("A link joins a CC mark and an MLO mark of one breast.")
         linked = edits.link(session.draft, lesion, other, ends, self._context())
-        self._commit(linked, next(each.id for each in linked.lesions if each.marks == ends))
+        self._commit(linked, next(each.id for each in linked.lesions if {*each.marks} == {*ends}))
 
     def unlink(self) -> None:
         lesion = self._no_faint()

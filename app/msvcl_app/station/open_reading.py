@@ -53,10 +53,8 @@ class OpenReading:
 
     def note_repainted(self, images: Collection[ImageId]) -> None:
         """Signed images whose pixels have turned out to differ."""
-        if images and self.sealed:
-            self._repainted = images
-            self._take(self._stored)
-            self._reloaded()
+        self._repainted = images
+        self._take(self._stored)
 
     def save(self, draft: Draft) -> None:
         """The store comes first, so the screen never shows an edit that was not kept."""

@@ -31,7 +31,7 @@ from msvcl_app.store.store import Store
 from msvcl_app.worker.client import Worker
 from msvcl_core.errors import UserError
 from msvcl_core.exam.grouping import Exam, PatientMatch, priors_of
-from msvcl_core.exam.image import ImageInfo, Side, View
+from msvcl_core.exam.image import ImageId, ImageInfo, Side, View
 from msvcl_core.home import active_model
 from msvcl_core.sources import Entry
 
@@ -151,7 +151,7 @@ class Workstation:
         signed = session.reading.sealed
         if signed and (files := rewritten_files(signed, session.reading.changes)):
             self.mailbox.in_background(
-                partial(repainted, signed, files), session.reading.note_repainted, must_finish=False
+                partial(repainted, signed, files), partial(self._take_repainted, session), must_finish=False
             )
         self.arrivals.recall(exam, self.worklist.lists)
 
@@ -216,6 +216,11 @@ class Workstation:
 
     def _may_work_ahead(self) -> bool:
         return self.settings.analyse_in_background and not self.intake.scanning
+
+    def _take_repainted(self, session: Session, images: list[ImageId]) -> None:
+        if images and session.reading.sealed:
+            session.reading.note_repainted(images)
+            self.analysis.attach(session)
 
     def _note_state(self) -> None:
         if self.session:
