@@ -170,7 +170,7 @@ def test_an_image_that_arrives_late_leaves_the_typing_alone_and_reopens_a_signed
     unaided.press("Ctrl+Return")
     receive("LMLO")
     assert "Since signing, LMLO arrived" in unaided.words(unaided.window.attention)
-    assert unaided.window.worklist.exams.cells(0)[1].endswith("Needs addendum")
+    assert unaided.window.worklist.exams.cells(0)[1].startswith("Needs addendum")
 
 
 def test_a_correction_that_arrives_replaces_the_image_on_screen_and_says_so(unaided, tmp_path):
