@@ -48,7 +48,7 @@ class CellFinetuning(Finetuning):
                 self.tasks[stage] = partial(lambda make: RIVALS[rival](make()), self.tasks[stage])
 
     @cached_property
-    def _candidates(self) -> list[Candidate]:
+    def candidates(self) -> list[Candidate]:
         samples = [breast.sample for breast in self.breasts]
         patients = labelled_patients(samples, self.searched_percent, self.run.preset.seed)
         searched = [one for one in self.breasts if one.sample.annotated and one.image.patient in patients]
@@ -58,12 +58,12 @@ class CellFinetuning(Finetuning):
             one for breast in self.breasts if breast in others for one in labelled_candidates(breast)
         ]
 
-    def _ready(
+    def ready(
         self, stage: str, build: Callable[[], Network], precision: torch.dtype | None = None
     ) -> Network:
         if stage == LANDMARKS:
             return self.resources.known_landmarks  # type: ignore[return-value]
-        return super()._ready(stage, build, precision)
+        return super().ready(stage, build, precision)
 
 
 def train_cell(resources: GridResources, cell: Cell, plan: GridPlan) -> None:

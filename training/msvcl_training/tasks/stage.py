@@ -1,7 +1,8 @@
-"""Fine-tunes the five networks, each from the start backbone or from the parent."""
+"""Fine-tunes the networks, each from its start or from the parent. A new task is one entry in `STAGE_OF`."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import torch
@@ -19,7 +20,9 @@ from msvcl_training.engine.cache import CachedBreast
 from msvcl_training.engine.progress import say
 from msvcl_training.engine.run import Run
 from msvcl_training.engine.task import Task
+from msvcl_training.preset import Preset
 from msvcl_training.pretrain.stage import load_start, mass_start_weights, start_weights
+from msvcl_training.samples import Sample
 from msvcl_training.tasks.breasts import Candidate, mine_bags, mine_candidates
 from msvcl_training.tasks.density import DensityTask
 from msvcl_training.tasks.detection import DetectionTask
@@ -28,50 +31,31 @@ from msvcl_training.tasks.mass_examples import MassExamples
 from msvcl_training.tasks.masses import MassTask
 from msvcl_training.tasks.matching import MatchingTask, has_linked_lesions
 
-STAGES = ("detector", "landmarks", "masses", "matcher", "density")
-NEEDS = {
-    "detector": "boxes on an image with annotated = yes",
-    "landmarks": "landmark masks",
-    "masses": "masses or breasts with a BI-RADS rating",
-    "matcher": "lesions with the same id in CC and MLO",
-    "density": "densities",
-}
+
+@dataclass(frozen=True, kw_only=True)
+class Stage:
+    """How one network learns. Its name in `STAGE_OF` is also that of its preset entry and its file."""
+
+    task: Callable[["Finetuning"], Task[Any]]
+    needs: str  # its labels, in words
+    has_labels: Callable[[Run], bool]
+    taught_by: Callable[[Sample], object]  # true for the images whose patients weigh against the parent
+    anew: Callable[[Preset], bool] = lambda _: False  # whether it starts afresh although there is a parent
 
 
 def unlabelled_stages(run: Run) -> list[str]:
-    """Those that keep the parent's weights. Raises UserError if there is no parent to keep them from."""
-    breasts = run.training
-    labelled = {
-        "detector": any(breast.sample.annotated and breast.sample.masses for breast in breasts),
-        # Labels from geometry can start a network, but teach nothing to one that already learnt from them.
-        "landmarks": run.parent is None or any(breast.sample.landmarks for breast in breasts),
-        "masses": any(mass.categories for breast in breasts for mass in breast.sample.masses)
-        or (run.parent is not None and _has_both_outcomes(breasts)),
-        "matcher": has_linked_lesions(breasts),
-        "density": any(breast.sample.density for breast in breasts),
-    }
-    missing = [stage for stage in STAGES if not labelled[stage]]
-    if missing and run.parent is None:
-        needs = "; ".join(NEEDS[stage] for stage in missing)
+    """Those that keep the parent's weights. Raises UserError if there are none to keep."""
+    missing = [name for name in STAGES if not STAGE_OF[name].has_labels(run)]
+    if lacking := [name for name in missing if _is_new(run, name)]:
+        needs = "; ".join(STAGE_OF[name].needs for name in lacking)
+        if run.parent:
+            raise UserError(f"A new network needs {needs}. Add these labels to the train split.")
         raise UserError(f"The train split lacks {needs}. Add these labels, or continue --from a model.")
-    if run.preset.masses.anew and {"masses", "matcher"} & set(missing):
-        raise UserError(
-            f"A new mass network needs {NEEDS['masses']}, and {NEEDS['matcher']}. Add these labels."
-        )
     return missing
 
 
-def _has_both_outcomes(breasts: Sequence[CachedBreast]) -> bool:
-    """Breasts of one outcome alone would only teach the network to say that one."""
-    return {True, False} <= {breast.sample.breast_malignant for breast in breasts}
-
-
-def _patients_teaching(stage: str, breasts: Sequence[CachedBreast]) -> int:
-    label = stage if stage in ("landmarks", "density") else "masses"
-    teaching = [breast for breast in breasts if getattr(breast.sample, label)]
-    if stage == "masses":
-        teaching += [breast for breast in breasts if breast.sample.breast_malignant]
-    return len({breast.image.patient for breast in teaching})
+def _is_new(run: Run, name: str) -> bool:
+    return run.parent is None or STAGE_OF[name].anew(run.preset)
 
 
 class Finetuning:
@@ -81,26 +65,22 @@ class Finetuning:
         self.run, self.source, self.breasts = run, source, breasts or run.training
         self.kept = sorted({*unlabelled_stages(run), *(run.preset.keep if run.parent else ())})
         self.tasks: dict[str, Callable[[], Task[Any]]] = {
-            "detector": self._detection,
-            "landmarks": self._landmarks,
-            "masses": self._masses,
-            "matcher": self._matching,
-            "density": self._density,
+            name: partial(stage.task, self) for name, stage in STAGE_OF.items()
         }
 
     def all_weights(self) -> dict[str, Weights]:
-        for stage in unlabelled_stages(self.run):
-            say(f"The {stage} network keeps the parent's weights: there are no {NEEDS[stage]}.")
-        return {stage: self.weights(stage) for stage in STAGES}
+        for name in unlabelled_stages(self.run):
+            say(f"The {name} network keeps the parent's weights: there are no {STAGE_OF[name].needs}.")
+        return {name: self.weights(name) for name in STAGES}
 
     def weights(self, stage: str) -> Weights:
         if self.run.parent and stage in self.kept:
             return self.run.parent.weights(stage)
         trained = self.run.folder.train(stage, self.tasks[stage])
-        if not (self.run.parent and self.run.preset.parent_patients) or self._is_new(stage):
+        if not (self.run.parent and self.run.preset.parent_patients) or _is_new(self.run, stage):
             return trained
         # A few patients teach mostly their own accidents, so the weights go only part of the way.
-        patients = _patients_teaching(stage, self.breasts)
+        patients = len({one.image.patient for one in self.breasts if STAGE_OF[stage].taught_by(one.sample)})
         share = patients / (patients + self.run.preset.parent_patients)
         parents = self.run.parent.weights(stage)
         return {
@@ -108,54 +88,32 @@ class Finetuning:
             for name, value in trained.items()
         }
 
+    def start(self, stage: str, build: Callable[[], Network]) -> tuple[Network, Network | None]:
+        """The network to train, and the parent's."""
+        if self.run.parent is None or _is_new(self.run, stage):
+            torch.manual_seed(self.run.preset.seed)
+            return build(), None
+        weights = self.run.parent.weights(stage)
+        return with_weights(build, weights), with_weights(build, weights)
+
+    def ready(
+        self, stage: str, build: Callable[[], Network], precision: torch.dtype | None = None
+    ) -> Network:
+        """A finished stage's network, for a later stage to run."""
+        network = with_weights(build, self.weights(stage))
+        make_fast(network, self.run.device, precision or fast_precision(self.run.device))
+        return network
+
     def trained_detector(self) -> Detector:
-        return self._ready("detector", lambda: Detector(self.run.architecture.detector))
-
-    def _detection(self) -> DetectionTask:
-        schedule = self.run.preset.detector
-        network, parent = self._start(
-            "detector", lambda: Detector(self.run.architecture.detector, schedule.drop)
-        )
-        load_start(network.backbone, start_weights(self.run))
-        annotated = [breast for breast in self.breasts if breast.sample.annotated]
-        return DetectionTask(network, annotated, self.source, schedule, parent)
-
-    def _landmarks(self) -> LandmarkTask:
-        network, _ = self._start("landmarks", LandmarkNetwork)
-        return LandmarkTask(network, self.breasts, self.source, self.run.preset.landmarks)
-
-    def _masses(self) -> MassTask:
-        schedule, candidates = self.run.preset.masses, self._candidates
-        network, parent = self._start(
-            "masses", lambda: MassNetwork(self.run.architecture.masses, schedule.drop)
-        )
-        if parent is None:
-            load_start(network.backbone, mass_start_weights(self.run))
-        implanter = self.source.implanter(self.breasts, network.settings.pixel_mm, schedule.implants)
-        examples = MassExamples(candidates, mine_bags(self._miner, self.breasts, self.run.cache), implanter)
-        return MassTask(network, examples, self.source, schedule, parent)
-
-    def _matching(self) -> MatchingTask:
-        masses = self._ready("masses", lambda: MassNetwork(self.run.architecture.masses))
-        landmarks, candidates = self._ready("landmarks", LandmarkNetwork, torch.float32), self._candidates
-        network, _ = self._start("matcher", lambda: Matcher(masses.feature_count))
-        return MatchingTask(network, candidates, masses, landmarks, self.run.cache, self.run.preset.matcher)
-
-    def _density(self) -> DensityTask:
-        schedule, settings = self.run.preset.density, self.run.architecture.density
-        network, parent = self._start("density", lambda: DensityNetwork(settings, schedule.drop))
-        if parent is None:
-            load_start(network.backbone, start_weights(self.run))
-        graded = [breast for breast in self.breasts if breast.sample.density]
-        return DensityTask(network, graded, self.source, schedule, parent)
+        return self.ready("detector", lambda: Detector(self.run.architecture.detector))
 
     @cached_property
-    def _candidates(self) -> list[Candidate]:
+    def candidates(self) -> list[Candidate]:
         boxed = [breast for breast in self.breasts if breast.sample.annotated or breast.sample.masses]
-        return mine_candidates(self._miner, boxed, self.run.cache)
+        return mine_candidates(self.miner, boxed, self.run.cache)
 
     @cached_property
-    def _miner(self) -> Detector:
+    def miner(self) -> Detector:
         """A parent's detector has not just learnt these images, so it errs on them as on new ones."""
         if self.run.parent is None:
             return self.trained_detector()
@@ -165,21 +123,96 @@ class Finetuning:
         make_fast(detector, self.run.device, fast_precision(self.run.device))
         return detector
 
-    def _is_new(self, stage: str) -> bool:
-        """The matcher reads the mass network's features, so it starts anew with it."""
-        return self.run.preset.masses.anew and stage in ("masses", "matcher")
 
-    def _start(self, stage: str, build: Callable[[], Network]) -> tuple[Network, Network | None]:
-        """The network to train, and the parent's."""
-        if self.run.parent is None or self._is_new(stage):
-            torch.manual_seed(self.run.preset.seed)
-            return build(), None
-        weights = self.run.parent.weights(stage)
-        return with_weights(build, weights), with_weights(build, weights)
+def _detection(tuning: Finetuning) -> DetectionTask:
+    schedule = tuning.run.preset.detector
+    network, parent = tuning.start(
+        "detector", lambda: Detector(tuning.run.architecture.detector, schedule.drop)
+    )
+    load_start(network.backbone, start_weights(tuning.run))
+    annotated = [breast for breast in tuning.breasts if breast.sample.annotated]
+    return DetectionTask(network, annotated, tuning.source, schedule, parent)
 
-    def _ready(
-        self, stage: str, build: Callable[[], Network], precision: torch.dtype | None = None
-    ) -> Network:
-        network = with_weights(build, self.weights(stage))
-        make_fast(network, self.run.device, precision or fast_precision(self.run.device))
-        return network
+
+def _landmarks(tuning: Finetuning) -> LandmarkTask:
+    network, _ = tuning.start("landmarks", LandmarkNetwork)
+    return LandmarkTask(network, tuning.breasts, tuning.source, tuning.run.preset.landmarks)
+
+
+def _masses(tuning: Finetuning) -> MassTask:
+    schedule, candidates = tuning.run.preset.masses, tuning.candidates
+    network, parent = tuning.start(
+        "masses", lambda: MassNetwork(tuning.run.architecture.masses, schedule.drop)
+    )
+    if parent is None:
+        load_start(network.backbone, mass_start_weights(tuning.run))
+    implanter = tuning.source.implanter(tuning.breasts, network.settings.pixel_mm, schedule.implants)
+    examples = MassExamples(candidates, mine_bags(tuning.miner, tuning.breasts, tuning.run.cache), implanter)
+    return MassTask(network, examples, tuning.source, schedule, parent)
+
+
+def _matching(tuning: Finetuning) -> MatchingTask:
+    masses = tuning.ready("masses", lambda: MassNetwork(tuning.run.architecture.masses))
+    landmarks, candidates = tuning.ready("landmarks", LandmarkNetwork, torch.float32), tuning.candidates
+    network, _ = tuning.start("matcher", lambda: Matcher(masses.feature_count))
+    return MatchingTask(network, candidates, masses, landmarks, tuning.run.cache, tuning.run.preset.matcher)
+
+
+def _density(tuning: Finetuning) -> DensityTask:
+    schedule, settings = tuning.run.preset.density, tuning.run.architecture.density
+    network, parent = tuning.start("density", lambda: DensityNetwork(settings, schedule.drop))
+    if parent is None:
+        load_start(network.backbone, start_weights(tuning.run))
+    graded = [breast for breast in tuning.breasts if breast.sample.density]
+    return DensityTask(network, graded, tuning.source, schedule, parent)
+
+
+def _any_image(has: Callable[[Sample], object]) -> Callable[[Run], bool]:
+    return lambda run: any(has(breast.sample) for breast in run.training)
+
+
+def _has_ratings(run: Run) -> bool:
+    """Breasts of one outcome alone would only teach the network to say that one."""
+    samples = [breast.sample for breast in run.training]
+    both_outcomes = {True, False} <= {one.breast_malignant for one in samples}
+    return any(mass.categories for one in samples for mass in one.masses) or (
+        run.parent is not None and both_outcomes
+    )
+
+
+STAGE_OF = {
+    "detector": Stage(
+        task=_detection,
+        needs="boxes on an image with annotated = yes",
+        has_labels=_any_image(lambda sample: sample.annotated and sample.masses),
+        taught_by=lambda sample: sample.masses,
+    ),
+    "landmarks": Stage(
+        task=_landmarks,
+        needs="landmark masks",
+        # Labels from geometry can start a network, but teach nothing to one that already learnt from them.
+        has_labels=lambda run: run.parent is None or any(one.sample.landmarks for one in run.training),
+        taught_by=lambda sample: sample.landmarks,
+    ),
+    "masses": Stage(
+        task=_masses,
+        needs="masses or breasts with a BI-RADS rating",
+        has_labels=_has_ratings,
+        taught_by=lambda sample: sample.masses or sample.breast_malignant,
+        anew=lambda preset: preset.masses.anew,
+    ),
+    "matcher": Stage(
+        task=_matching,
+        needs="lesions with the same id in CC and MLO",
+        has_labels=lambda run: has_linked_lesions(run.training),
+        taught_by=lambda sample: sample.masses,
+        anew=lambda preset: preset.masses.anew,  # it reads the mass network's features
+    ),
+    "density": Stage(
+        task=_density,
+        needs="densities",
+        has_labels=_any_image(lambda sample: sample.density),
+        taught_by=lambda sample: sample.density,
+    ),
+}
+STAGES = tuple(STAGE_OF)
