@@ -1,5 +1,6 @@
 """From a file to the model's input. The viewer, `analyze` and training all come through here."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import cv2
@@ -27,6 +28,7 @@ class Prepared:
     pixel_mm: float
     transform: StoredToModel
     grey_range: float  # the display grey that a step of 1 in `picture` stands for
+    at: Callable[[float], Greys]  # the same crop at another pixel size, from the pixels already decoded
 
 
 def prepare(image: ImageInfo, pixel_mm: float) -> Prepared:
@@ -34,33 +36,38 @@ def prepare(image: ImageInfo, pixel_mm: float) -> Prepared:
     if refusal := image.refusal:
         raise refusal
     assert image.spacing is not None
-    pixels, step = read_pixels(image), round(MASK_MM / pixel_mm)
+    pixels, spacing, step = read_pixels(image), image.spacing, round(MASK_MM / pixel_mm)
     # Usually right, and then the picture is made only once.
     hanging = image.orientation or Orientation()
     turn = replace(hanging, flip_x=hanging.flip_x != (image.side is Side.RIGHT))
-    picture, small, breast = _seen(pixels, image.spacing, turn, step)
+    picture, small, breast = _seen(pixels, spacing, turn, step)
     mirrored, upside_down = not breast.wall_is_left, uprightness(small, breast) + _stated_odds(image) < 0
     if mirrored or upside_down:
         turn = Orientation(turn.transpose, turn.flip_x != mirrored, turn.flip_y != upside_down)
-        picture, small, breast = _seen(pixels, image.spacing, turn, step)
+        picture, small, breast = _seen(pixels, spacing, turn, step)
 
     margin = np.ones((2 * SKIN_MARGIN_MM + 1,) * 2, np.uint8)
     mask = cv2.dilate(breast.mask.astype(np.uint8), margin)
     mask[:, : breast.mask.any(0).argmax()] = 0
     left, top, width, height = cv2.boundingRect(mask)
-    crop = np.ascontiguousarray(
-        picture[top * step : (top + height) * step, left * step : (left + width) * step]
-    )
     grey_range = float(np.percentile(small[breast.tissue], 99.5)) - breast.air
-    crop = np.clip((crop - breast.air) / grey_range, FLOOR, 1.5)
-    crop *= mask[top : top + height, left : left + width].repeat(step, 0).repeat(step, 1)
+
+    def cropped(whole: Greys) -> Greys:
+        per_mm = len(whole) // len(mask)
+        crop = whole[top * per_mm : (top + height) * per_mm, left * per_mm : (left + width) * per_mm]
+        crop = np.clip((np.ascontiguousarray(crop) - breast.air) / grey_range, FLOOR, 1.5)
+        crop *= mask[top : top + height, left : left + width].repeat(per_mm, 0).repeat(per_mm, 1)
+        return crop
+
+    def at(other_mm: float) -> Greys:
+        return cropped(_resampled(pixels, spacing, turn, round(MASK_MM / other_mm)))
 
     # The picture was sized to whole pixels of the mask, which stretches it by a fraction of a percent.
     rows_mm, columns_mm = np.array(picture.shape[:: -1 if turn.transpose else 1]) * pixel_mm
     stretched = Spacing(rows_mm / image.rows, columns_mm / image.columns)
     origin = (left * step * pixel_mm, top * step * pixel_mm)
     transform = StoredToModel.of(image.columns, image.rows, stretched, turn, origin)
-    return Prepared(crop, pixel_mm, transform, grey_range)
+    return Prepared(cropped(picture), pixel_mm, transform, grey_range, at)
 
 
 def _stated_odds(image: ImageInfo) -> float:
@@ -69,7 +76,17 @@ def _stated_odds(image: ImageInfo) -> float:
 
 
 def _seen(pixels: Pixels, spacing: Spacing, turn: Orientation, step: int) -> tuple[Greys, Greys, Breast]:
-    """The picture with `step` pixels to one of the mask, the same in the mask's pixels, and its breast.
+    """The picture, the same in the mask's pixels, and its breast."""
+    picture = _resampled(pixels, spacing, turn, step)
+    small = np.asarray(cv2.resize(picture, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA), "f")
+    breast = find_breast(small)
+    if reason := why_not_a_breast(small, breast):
+        raise UnsuitableImage(f"Not a mammogram of a whole breast: {reason}.")
+    return picture, small, breast
+
+
+def _resampled(pixels: Pixels, spacing: Spacing, turn: Orientation, step: int) -> Greys:
+    """With `step` pixels to one of the mask.
 
     The stored values are turned first: even rounding that depends on the layout can change a rating.
     """
@@ -81,8 +98,4 @@ def _seen(pixels: Pixels, spacing: Spacing, turn: Orientation, step: int) -> tup
     picture = pixels.shrunk(min(width, columns), min(height, rows))
     if picture.shape != (height, width):
         picture = np.asarray(cv2.resize(picture, (width, height), interpolation=cv2.INTER_CUBIC), np.float32)
-    small = np.asarray(cv2.resize(picture, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA), "f")
-    breast = find_breast(small)
-    if reason := why_not_a_breast(small, breast):
-        raise UnsuitableImage(f"Not a mammogram of a whole breast: {reason}.")
-    return picture, small, breast
+    return picture
