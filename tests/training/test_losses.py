@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 
 from msvcl_core.networks.patches import Footprints, PicturesInMemory
 from msvcl_training.augment.geometry import boxes_in_patch, randomly_moved
+from msvcl_training.augment.style_pool import blend, style_pool
 from msvcl_training.augment.tone import reprocessed
 from msvcl_training.evaluation.marks import Curve
 from msvcl_training.model.calibrate import fit_logistic
 from msvcl_training.model.thresholds import threshold_to_match
 from msvcl_training.preset import Augmentation
 from msvcl_training.styles.cyclegan import structure_loss
-from msvcl_training.styles.pool import blend, style_pool
 from msvcl_training.tasks.masses import partial_label_loss
 from msvcl_training.tasks.matching import matching_loss
 

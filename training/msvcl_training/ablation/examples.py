@@ -8,8 +8,7 @@ import numpy as np
 from msvcl_core.networks.patches import download
 from msvcl_training.ablation.records import ExampleImage, ExampleMark, ExampleResult, Examples
 from msvcl_training.ablation.scoring import ScoredImage
-from msvcl_training.engine.cache import CachedBreast, PictureCache
-from msvcl_training.tasks.breasts import breast_pairs
+from msvcl_training.engine.cache import CachedBreast, PictureCache, breast_pairs
 
 PIXEL_MM = 0.5
 WHITE = 1.1  # the grey of model space that is drawn as white

@@ -13,7 +13,7 @@ from msvcl_training.ablation.methods import RECIPES
 from msvcl_training.ablation.records import Timing
 from msvcl_training.ablation.resources import TRIAL, GridResources
 from msvcl_training.augment.source import PatchSource
-from msvcl_training.engine.cache import CachedBreast
+from msvcl_training.engine.cache import CachedBreast, breast_pairs
 from msvcl_training.engine.loop import Trainer
 from msvcl_training.engine.run import Run
 from msvcl_training.engine.run_folder import Plan, RunFolder
@@ -21,7 +21,6 @@ from msvcl_training.engine.task import Task
 from msvcl_training.model.calibrate import observe_cases
 from msvcl_training.pretrain.stage import train_backbone
 from msvcl_training.styles.stage import train_styles
-from msvcl_training.tasks.breasts import breast_pairs
 from msvcl_training.tasks.stage import Finetuning
 
 EACH = 2  # images with each kind of label

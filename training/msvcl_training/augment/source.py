@@ -15,11 +15,11 @@ from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.patches import Footprints, upload
 from msvcl_training.augment.detail import VendorDetail
 from msvcl_training.augment.implants import Implanter
+from msvcl_training.augment.restyled import RestyledPictures
+from msvcl_training.augment.style_pool import style_pool
 from msvcl_training.augment.tone import jittered, reprocessed
 from msvcl_training.engine.cache import CachedBreast, PictureCache
 from msvcl_training.preset import Augmentation
-from msvcl_training.styles.pool import style_pool
-from msvcl_training.styles.restyled import RestyledPictures
 
 T = TypeVar("T")
 

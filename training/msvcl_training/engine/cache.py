@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from msvcl_core.errors import UnreadableImage, UnsuitableImage, UserError
+from msvcl_core.exam.grouping import paired_views
 from msvcl_core.exam.image import ImageInfo
 from msvcl_core.imaging.prepare import prepare
 from msvcl_core.imaging.transform import Floats, StoredToModel
@@ -45,6 +46,11 @@ class CachedBreast:
     @cached_property
     def unsure_mm(self) -> Floats:
         return self.transform.boxes_to_model([one.box for one in self.sample.reviewed_as(Verdict.UNSURE)])
+
+
+def breast_pairs(breasts: Sequence[CachedBreast]) -> list[tuple[CachedBreast, CachedBreast]]:
+    """CC and MLO, paired as in analysis."""
+    return [(breasts[cc], breasts[mlo]) for cc, mlo in paired_views([breast.image for breast in breasts])]
 
 
 class PictureCache:

@@ -13,12 +13,11 @@ from msvcl_core.networks.patches import Footprints, upload
 from msvcl_training.augment.geometry import randomly_moved
 from msvcl_training.augment.source import PatchSource, vendor_balanced
 from msvcl_training.engine import processes
-from msvcl_training.engine.cache import CachedBreast
+from msvcl_training.engine.cache import CachedBreast, breast_pairs
 from msvcl_training.engine.task import Losses, Task, weighted_mean
 from msvcl_training.preset import PretrainSchedule
 from msvcl_training.pretrain.objectives import OBJECTIVES
 from msvcl_training.pretrain.pairs import PAIRINGS, UNKNOWN, Masks, Origins, style_masks, view_masks
-from msvcl_training.tasks.breasts import breast_pairs
 
 VIEW_NUMBERS: dict[View | None, int] = {View.CC: 0, View.MLO: 1}
 

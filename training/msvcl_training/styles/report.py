@@ -12,13 +12,13 @@ from msvcl_core.analysis.weights import with_weights
 from msvcl_core.exam.geometry import Box
 from msvcl_core.networks.detector import Detector
 from msvcl_core.networks.patches import PicturesInMemory, download
+from msvcl_training.augment.restyled import RestyledPictures
 from msvcl_training.engine import atomic, processes
 from msvcl_training.engine.cache import CachedBreast
 from msvcl_training.engine.progress import chunked, say
 from msvcl_training.engine.run import Run
 from msvcl_training.evaluation.marks import froc
 from msvcl_training.styles import judge
-from msvcl_training.styles.restyled import RestyledPictures
 from msvcl_training.styles.sheet import contact_sheet
 from msvcl_training.styles.stage import styled_vendors
 

@@ -6,9 +6,9 @@ from itertools import combinations
 import torch
 from matplotlib.figure import Figure
 
+from msvcl_training.augment.restyled import RestyledPictures
+from msvcl_training.augment.style_pool import blend
 from msvcl_training.engine.run import Run
-from msvcl_training.styles.pool import blend
-from msvcl_training.styles.restyled import RestyledPictures
 
 ALPHAS = (0, 0.2, 0.4, 0.6, 0.8, 1)
 PIXEL_MM = 0.5

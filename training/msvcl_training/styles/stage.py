@@ -14,13 +14,13 @@ from msvcl_core.analysis.weights import Weights, checksum, generator_name, with_
 from msvcl_core.imaging import look
 from msvcl_core.networks.generator import Generator
 from msvcl_core.networks.patches import download
+from msvcl_training.augment.restyled import RestyledPictures
 from msvcl_training.augment.source import PatchSource
 from msvcl_training.engine import processes
 from msvcl_training.engine.cache import CachedBreast, digest
 from msvcl_training.engine.progress import say
 from msvcl_training.engine.run import Run
 from msvcl_training.styles.cyclegan import StyleTask, directions_between
-from msvcl_training.styles.restyled import RestyledPictures
 
 IMAGES_FOR_A_LOOK = 100
 

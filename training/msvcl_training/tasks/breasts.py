@@ -8,7 +8,6 @@ import torch
 from scipy.special import expit
 from torchvision.ops import box_iou
 
-from msvcl_core.exam.grouping import paired_views
 from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.detector import Detections, Detector
 from msvcl_training.engine.cache import CachedBreast, PictureCache
@@ -31,11 +30,6 @@ class Candidate:
 
 # Places of one breast. If it has a cancer, that is taken to lie at one of them.
 Bag = tuple[Candidate, ...]
-
-
-def breast_pairs(breasts: Sequence[CachedBreast]) -> list[tuple[CachedBreast, CachedBreast]]:
-    """CC and MLO, paired as in analysis."""
-    return [(breasts[cc], breasts[mlo]) for cc, mlo in paired_views([breast.image for breast in breasts])]
 
 
 def labelled_candidates(breast: CachedBreast) -> list[Candidate]:

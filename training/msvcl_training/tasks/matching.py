@@ -14,11 +14,11 @@ from msvcl_core.networks.landmarks import LandmarkNetwork
 from msvcl_core.networks.masses import MassNetwork
 from msvcl_core.networks.matcher import Matcher
 from msvcl_core.networks.patches import download, upload
-from msvcl_training.engine.cache import CachedBreast, PictureCache
+from msvcl_training.engine.cache import CachedBreast, PictureCache, breast_pairs
 from msvcl_training.engine.progress import chunked
 from msvcl_training.engine.task import Losses, Task
 from msvcl_training.preset import MatcherSchedule
-from msvcl_training.tasks.breasts import Candidate, breast_pairs
+from msvcl_training.tasks.breasts import Candidate
 
 FALSE_PER_IMAGE = 3
 

@@ -11,8 +11,8 @@ from torch.nn import functional
 from msvcl_core.imaging.prepare import FLOOR
 from msvcl_core.networks.patches import Indices, upload
 from msvcl_training.ablation.rivals.rival import AnyTask, Rival
+from msvcl_training.augment.style_pool import style_pool
 from msvcl_training.engine.task import Losses
-from msvcl_training.styles.pool import style_pool
 from msvcl_training.tasks.supervised import LabelledBatch
 
 WEIGHT = 0.1

@@ -10,9 +10,9 @@ from msvcl_core.analysis.styles import Styles
 from msvcl_core.imaging.prepare import FLOOR
 from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.patches import Footprints, Indices, download, resampled, upload
+from msvcl_training.augment.style_pool import Blends, blend
 from msvcl_training.engine.cache import PictureCache
 from msvcl_training.engine.progress import tracked
-from msvcl_training.styles.pool import Blends, blend
 
 NO_CHANGE = np.zeros((1, 1), np.float32)
 
