@@ -24,8 +24,8 @@ from msvcl_core.files import (
 from msvcl_core.folders import NO_ORDINARY_FILE, walk
 from msvcl_core.tables.images import IMAGE_TABLE, TABLE_SUFFIXES, read_image_table
 
-Entry = ImageInfo | ImageResult
-HeaderReader = Callable[[str], Entry]
+ListedFile = ImageInfo | ImageResult
+HeaderReader = Callable[[str], ListedFile]
 
 _IMAGE_SUFFIXES = (".dcm", ".dicom", ".dic", ".ima", ".img", ".png", ".jpg", ".jpeg", ".zip")
 
@@ -37,7 +37,7 @@ def read_header(path: Path) -> ImageInfo:
         return _header(stream, InputFile(path, status.st_size, status.st_mtime_ns))
 
 
-def read_entry(file: Path | str) -> Entry:
+def read_entry(file: Path | str) -> ListedFile:
     path = Path(file)
     try:
         return read_header(path)
@@ -61,21 +61,23 @@ def refused(source: Path | ImageInfo, error: UserError) -> ImageResult:
     )
 
 
-def scan(paths: Iterable[Path], split: str | None = None, read: HeaderReader = read_entry) -> Iterator[Entry]:
+def scan(
+    paths: Iterable[Path], split: str | None = None, read: HeaderReader = read_entry
+) -> Iterator[ListedFile]:
     """`split` picks among a table's rows. `read` is called once for each file on disk, so it can cache."""
     named = list(paths)
     entries = (entry for path in named for entry in _named(path, split, read))
     return _once_each(entries, set()) if len(named) > 1 else entries
 
 
-def _once_each(entries: Iterable[Entry], seen: set[str]) -> Iterator[Entry]:
+def _once_each(entries: Iterable[ListedFile], seen: set[str]) -> Iterator[ListedFile]:
     for entry in entries:
         if (key := os.path.abspath(entry.path)) not in seen:  # noqa: PTH100 - resolve() is far slower
             seen.add(key)
             yield entry
 
 
-def _named(path: Path, split: str | None, read: HeaderReader) -> Iterable[Entry]:
+def _named(path: Path, split: str | None, read: HeaderReader) -> Iterable[ListedFile]:
     if path.is_dir():
         return _folder(path, split, read)
     if path.suffix.lower() in TABLE_SUFFIXES:
@@ -88,7 +90,7 @@ def _named(path: Path, split: str | None, read: HeaderReader) -> Iterable[Entry]
     return _file(str(path), read)
 
 
-def _folder(root: Path, split: str | None, read: HeaderReader) -> Iterator[Entry]:
+def _folder(root: Path, split: str | None, read: HeaderReader) -> Iterator[ListedFile]:
     """A table speaks for the files that it lists. With a `split`, it speaks for all below it."""
     listed: set[str] = set()
     for folder in walk(root):
@@ -103,7 +105,7 @@ def _folder(root: Path, split: str | None, read: HeaderReader) -> Iterator[Entry
         yield from _once_each(others, listed) if listed else others
 
 
-def _table(path: Path, split: str | None, read: HeaderReader) -> Iterator[Entry]:
+def _table(path: Path, split: str | None, read: HeaderReader) -> Iterator[ListedFile]:
     try:
         rows = read_image_table(path)
     except UserError as error:
@@ -121,14 +123,14 @@ def _table(path: Path, split: str | None, read: HeaderReader) -> Iterator[Entry]
             yield entry
 
 
-def _file(path: str, read: HeaderReader) -> Iterable[Entry]:
+def _file(path: str, read: HeaderReader) -> Iterable[ListedFile]:
     entry = read(path)
     return (
         _zip(entry.path) if isinstance(entry, ImageResult) and entry.content is FileContent.ZIP else (entry,)
     )
 
 
-def _zip(path: Path) -> Iterator[Entry]:
+def _zip(path: Path) -> Iterator[ListedFile]:
     """Members are read in place, so no copy of a patient's images is left behind."""
     try:
         with explaining_zip_errors(), ZipFile(path) as archive:
@@ -148,7 +150,7 @@ def _zip(path: Path) -> Iterator[Entry]:
         yield refused(path, error)
 
 
-def _member(archive: ZipFile, archive_path: Path, member: ZipInfo) -> Entry:
+def _member(archive: ZipFile, archive_path: Path, member: ZipInfo) -> ListedFile:
     path = member_path(archive_path, member.filename)
     try:
         with explaining_zip_errors(), archive.open(member) as stream:

@@ -10,7 +10,7 @@ from msvcl_core.errors import FileContent, UnreadableImage
 from msvcl_core.exam.findings import ImageResult
 from msvcl_core.exam.grouping import Exam
 from msvcl_core.imaging.cad_placement import place_mark
-from msvcl_core.sources import Entry
+from msvcl_core.sources import ListedFile
 
 
 def foreign_marks(exam: Exam, files: Sequence[Path], with_optional: bool) -> tuple[list[ForeignMark], int]:
@@ -38,6 +38,6 @@ def foreign_marks(exam: Exam, files: Sequence[Path], with_optional: bool) -> tup
     return marks, damaged
 
 
-def cad_reports(entries: Sequence[Entry]) -> list[Path]:
+def cad_reports(entries: Sequence[ListedFile]) -> list[Path]:
     files = (entry for entry in entries if isinstance(entry, ImageResult))
     return [file.path for file in files if file.content is FileContent.CAD_REPORT]

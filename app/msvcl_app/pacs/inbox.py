@@ -20,7 +20,7 @@ from msvcl_core.errors import UnreadableImage, UnsuitableImage, UserError
 from msvcl_core.exam.grouping import group_exams
 from msvcl_core.exam.image import ImageInfo, ImageKind
 from msvcl_core.files import InputFile
-from msvcl_core.sources import Entry, read_entry
+from msvcl_core.sources import ListedFile, read_entry
 
 if TYPE_CHECKING:
     from pynetdicom.events import Event
@@ -35,7 +35,7 @@ def study_folder(study_uid: str) -> Path:
     return received_folder() / _digest(study_uid.encode(errors="replace"))
 
 
-def received_in(folder: Path) -> list[Entry]:
+def received_in(folder: Path) -> list[ListedFile]:
     return [read_entry(file) for file in sorted(folder.glob("*.dcm"))]
 
 

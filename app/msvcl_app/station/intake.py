@@ -9,10 +9,10 @@ from time import monotonic
 
 from msvcl_app.station.background import Mailbox
 from msvcl_app.store.headers import Headers
-from msvcl_core.sources import Entry
+from msvcl_core.sources import ListedFile
 
 BATCH_SECONDS = 0.5
-Delivery = Callable[[list[Entry]], None]
+Delivery = Callable[[list[ListedFile]], None]
 
 
 class Intake:
@@ -29,7 +29,7 @@ class Intake:
         """Each call gets what has been read since the last, so a long list fills as it is read."""
         ticket = object()
         self._scans.add(ticket)
-        entries: deque[Entry] = deque()
+        entries: deque[ListedFile] = deque()
 
         def deliver() -> None:
             if ticket in self._scans and entries:

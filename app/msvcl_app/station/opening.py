@@ -5,7 +5,7 @@ from msvcl_app.station.current import CurrentExam
 from msvcl_app.station.worklist import Worklist
 from msvcl_app.store.database import ExamKey
 from msvcl_core.exam.image import ImageInfo
-from msvcl_core.sources import Entry
+from msvcl_core.sources import ListedFile
 
 
 class Opening:
@@ -18,7 +18,7 @@ class Opening:
         self._patient_in_hand: str | None = None
         self._chosen = False
 
-    def choose(self, keys: set[ExamKey], entries: list[Entry], last: bool) -> ExamKey | None:
+    def choose(self, keys: set[ExamKey], entries: list[ListedFile], last: bool) -> ExamKey | None:
         """Takes the scan's next entries, and the exams that they changed. Names the exam to open, once."""
         self.keys |= keys
         patients = (entry.patient for entry in reversed(entries) if isinstance(entry, ImageInfo))

@@ -19,7 +19,7 @@ from msvcl_core.exam.copies import successor
 from msvcl_core.exam.findings import ImageResult
 from msvcl_core.exam.grouping import Exam, group_exams
 from msvcl_core.exam.image import ImageInfo, StudyKey
-from msvcl_core.sources import Entry
+from msvcl_core.sources import ListedFile
 
 
 @dataclass
@@ -67,7 +67,7 @@ class Worklist:
         """That order would give away marks that are held back."""
         return self._settings.sort_by_score and not self._settings.hold_back_marks
 
-    def add(self, entries: Iterable[Entry]) -> set[ExamKey]:
+    def add(self, entries: Iterable[ListedFile]) -> set[ExamKey]:
         """Returns the exams that changed. A path holds one image, and the next CD may reuse it."""
         studies, paths = set(), set()
         for entry in entries:

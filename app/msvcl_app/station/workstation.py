@@ -33,7 +33,7 @@ from msvcl_core.errors import UserError
 from msvcl_core.exam.grouping import Exam, PatientMatch, priors_of
 from msvcl_core.exam.image import ImageId, ImageInfo, Side, View
 from msvcl_core.home import active_model
-from msvcl_core.sources import Entry
+from msvcl_core.sources import ListedFile
 
 
 class Workstation:
@@ -110,11 +110,11 @@ class Workstation:
     def _open(self, paths: Iterable[Path]) -> None:
         opening = Opening(self.worklist, self.current)
 
-        def take(entries: list[Entry], last: bool = False) -> None:
+        def take(entries: list[ListedFile], last: bool = False) -> None:
             if key := opening.choose(self.add(entries), entries, last):
                 self.open_exam(key)
 
-        def finish(entries: list[Entry]) -> None:
+        def finish(entries: list[ListedFile]) -> None:
             take(entries, last=True)
             self.analysis.advance()
             if not opening.keys:
@@ -123,7 +123,7 @@ class Workstation:
         self.intake.scan(paths, take, finish)
         self.worklist.arrange()
 
-    def add(self, entries: Iterable[Entry]) -> set[ExamKey]:
+    def add(self, entries: Iterable[ListedFile]) -> set[ExamKey]:
         keys = self.worklist.add(entries)
         if self.session:
             key = self.worklist.now_holding(self.session.exam)

@@ -13,7 +13,7 @@ from msvcl_app.store.database import Database
 from msvcl_core.errors import UserError
 from msvcl_core.exam.identity import Identity
 from msvcl_core.exam.image import ImageInfo
-from msvcl_core.sources import Entry, read_entry, scan
+from msvcl_core.sources import ListedFile, read_entry, scan
 
 FileStamp = tuple[int, int] | None
 Listing = dict[str, tuple[FileStamp, ImageInfo]]
@@ -34,12 +34,12 @@ class Headers:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def scan(self, root: Path) -> Iterator[Entry]:
+    def scan(self, root: Path) -> Iterator[ListedFile]:
         """Like `sources.scan`, but reads only the files that are new or changed since the last listing."""
         before = self._load(root)
         now: Listing = {}
 
-        def read(name: str) -> Entry:
+        def read(name: str) -> ListedFile:
             stamp, known = file_stamp(name), before.get(name)
             if known and known[0] == stamp:
                 now[name] = known

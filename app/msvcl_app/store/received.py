@@ -12,7 +12,7 @@ from msvcl_app.store.errors import DamagedRecord
 from msvcl_core.exam.findings import Status
 from msvcl_core.exam.image import ImageInfo
 from msvcl_core.home import home
-from msvcl_core.sources import Entry, read_entry
+from msvcl_core.sources import ListedFile, read_entry
 
 
 def received_folder() -> Path:
@@ -24,7 +24,7 @@ class Received:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, entries: Iterable[Entry]) -> None:
+    def add(self, entries: Iterable[ListedFile]) -> None:
         """Puts images on the worklist of any window, now or later."""
         for entry in entries:
             self._database.run(
@@ -77,7 +77,7 @@ class Received:
         self.add(each for each in entries if isinstance(each, ImageInfo) or each.status is not Status.FAILED)
 
 
-def _entry(path: str, header: bytes) -> Entry:
+def _entry(path: str, header: bytes) -> ListedFile:
     with suppress(DamagedRecord):
         return from_json(ImageInfo, header)
     return read_entry(path)
