@@ -73,6 +73,15 @@ def test_a_mark_on_a_raw_twin_follows_only_where_locations_are_kept(tmp_path, pr
     ]
 
 
+def test_a_mark_is_placed_on_neither_of_two_images_with_its_uid(tmp_path):
+    right, left = (
+        read_header(save(mammogram(SOPInstanceUID=RAW_UID, ImageLaterality=side), tmp_path / side))
+        for side in "RL"
+    )
+    (mark,) = marks_of(tmp_path, foreign_finding([10, 20]))
+    assert (place_mark(mark, [right]), place_mark(mark, [right, left])) == ([mark], [])
+
+
 def test_a_report_is_read_inside_a_zip(tmp_path):
     (mark,) = marks_of(tmp_path, foreign_finding([10, 20]))
     with zipfile.ZipFile(tmp_path / "cd.zip", "w") as archive:

@@ -10,7 +10,10 @@ from msvcl_core.imaging.transform import StoredToModel
 
 
 def place_mark(mark: CadMark, images: Sequence[ImageInfo]) -> list[CadMark]:
-    """The mark on its own image, and on those made from it that keep its locations."""
+    """The mark on its own image, and on those made from it that keep its locations.
+
+    A report names images by UID alone, so where several share one it could mean the other breast.
+    """
     marked = next((image for image in images if image.uid == mark.image), None)
     placed = [mark] if marked else []
     for image in images:
@@ -21,7 +24,7 @@ def place_mark(mark: CadMark, images: Sequence[ImageInfo]) -> list[CadMark]:
             elif source.locations_preserved == "REORIENTED_ONLY" and axes:
                 outline = _reoriented(mark.outline, axes, image)
                 placed += [replace(mark, image=image.uid, outline=outline)] if outline else []
-    return placed
+    return [each for each in placed if sum(image.uid == each.image for image in images) == 1]
 
 
 def _reoriented(outline: tuple[Point, ...], axes: tuple[str, str], image: ImageInfo) -> tuple[Point, ...]:
