@@ -80,6 +80,9 @@ def json_entry(image: ImageResult, exam: int | None = None, picture: Path | None
     if picture:
         entry["picture"] = str(picture)
     if image.status is Status.ANALYSED:
+        for group in entry["calcifications"] or ():
+            group |= {"specks": len(group["specks"]), "speck_points": group["specks"]}
+            del group["birads"], group["malignancy"]
         return {key: value for key, value in entry.items() if key != "reason"}
     # No `masses` here: an empty list would read as "no findings".
     return {key: value for key, value in entry.items() if value}

@@ -1,8 +1,9 @@
 """An exam in, findings out. The window, `analyze` and `evaluate` all use this."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
 from itertools import chain, islice, tee
 from pathlib import Path
 
@@ -13,14 +14,17 @@ import torch
 from msvcl_core.analysis.conclude import Cutoffs, Observed, conclude
 from msvcl_core.analysis.device import choose_device, fast_precision, make_fast
 from msvcl_core.analysis.grading import rating_of, risks_of
-from msvcl_core.analysis.manifest import read_manifest
+from msvcl_core.analysis.groups import is_searchable
+from msvcl_core.analysis.manifest import GroupCutoffs, read_manifest
 from msvcl_core.analysis.observe import observe
+from msvcl_core.analysis.specks import Search, search
 from msvcl_core.analysis.styles import Styles
-from msvcl_core.analysis.weights import load_generator, load_networks
+from msvcl_core.analysis.weights import SearchNetworks, load_generator, load_networks, read_weights
 from msvcl_core.errors import UnreadableImage, UnsuitableImage, UserError
-from msvcl_core.exam.findings import ExamResult, ImageResult, Rating, Restyled
+from msvcl_core.exam.findings import ExamResult, ImageResult, Rating, Restyled, Unsearched
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.image import ImageInfo
+from msvcl_core.imaging.detail import FINE_MM
 from msvcl_core.imaging.prepare import Prepared, prepare
 from msvcl_core.networks.generator import Generator
 from msvcl_core.networks.patches import PicturesInMemory, download
@@ -29,6 +33,8 @@ from msvcl_core.threads import map_ahead
 
 IMAGES_AT_ONCE = 8  # bounds the memory that an exam with very many images takes
 
+Ahead = Callable[[ExamResult], None]
+
 
 class Analyser:
     def __init__(self, folder: Path, device: torch.device, precision: torch.dtype) -> None:
@@ -36,6 +42,10 @@ class Analyser:
         self.device = device
         self._networks = load_networks(folder, manifest)
         self._networks.make_fast(device, precision)
+        self._search_networks = None
+        if manifest.calcifications:
+            weights_of = partial(read_weights, folder, manifest)
+            self._search_networks = SearchNetworks.built(weights_of, device, precision)
 
         @cache
         def generator(source: str, target: str) -> Generator:
@@ -52,13 +62,21 @@ class Analyser:
         chosen = choose_device(device)
         return cls(folder, chosen, fast_precision(chosen))
 
-    def analyse(self, images: Sequence[ImageInfo], min_score: float | None = None) -> ExamResult:
-        """One result for each image of one exam. `min_score` adds weaker marks, and changes nothing else."""
-        (result,) = self.analyse_all([images], min_score)
+    def analyse(
+        self, images: Sequence[ImageInfo], min_score: float | None = None, masses_first: Ahead | None = None
+    ) -> ExamResult:
+        """One result for each image of one exam. `min_score` adds weaker marks, and changes nothing else.
+
+        Where a search for calcifications follows, `masses_first` gets the result so far before it begins.
+        """
+        (result,) = self.analyse_all([images], min_score, masses_first)
         return result
 
     def analyse_all(
-        self, exams: Iterable[Sequence[ImageInfo]], min_score: float | None = None
+        self,
+        exams: Iterable[Sequence[ImageInfo]],
+        min_score: float | None = None,
+        masses_first: Ahead | None = None,
     ) -> Iterator[ExamResult]:
         """Decodes the next images while the networks run."""
         to_decode, to_analyse = tee(exams)
@@ -66,8 +84,8 @@ class Analyser:
         for images in to_analyse:
             own = islice(prepared, len(images))
             try:
-                result = self._analyse(images, own, min_score)
-            except (RuntimeError, MemoryError, ValueError) as error:
+                result = self._analyse(images, own, min_score, masses_first)
+            except (RuntimeError, MemoryError, ValueError, cv2.error, UnreadableImage) as error:
                 deque(own, maxlen=0)  # so that the next exam starts at its own images
                 result = ExamResult(self.manifest.id, tuple(_failed(image, error) for image in images), None)
             yield result
@@ -99,10 +117,15 @@ class Analyser:
         return Restyled(source, stored)
 
     def _analyse(
-        self, images: Sequence[ImageInfo], prepared: Iterator[Prepared | ImageResult], min_score: float | None
+        self,
+        images: Sequence[ImageInfo],
+        prepared: Iterator[Prepared | ImageResult],
+        min_score: float | None,
+        masses_first: Ahead | None,
     ) -> ExamResult:
         results: dict[int, ImageResult] = {}
         observed: dict[int, Observed] = {}
+        breasts: dict[int, Prepared] = {}
         numbered = enumerate(prepared)
         while batch := dict(islice(numbered, IMAGES_AT_ONCE)):
             results |= {place: one for place, one in batch.items() if isinstance(one, ImageResult)}
@@ -110,15 +133,40 @@ class Analyser:
                 views = [images[place].view for place in breasts]
                 seen = observe(self._networks, self._pictures(breasts.values()), range(len(breasts)), views)
                 for (place, breast), one in zip(breasts.items(), seen, strict=True):
-                    observed[place] = Observed(images[place], breast.transform, one)
+                    observed[place] = Observed(
+                        images[place], breast.transform, one, self._unsearched(images[place])
+                    )
+        waiting = [place for place, one in observed.items() if one.search is Unsearched.NOT_YET]
+        if waiting and masses_first:
+            masses_first(self._concluded(results, observed, min_score))
+        for place in waiting:
+            # Only the last batch is still in memory.
+            found = self._search(breasts.get(place) or self._prepare(images[place]))
+            observed[place] = replace(observed[place], search=found)
+        return self._concluded(results, observed, min_score)
+
+    def _unsearched(self, image: ImageInfo) -> Unsearched:
+        if self._search_networks is None:
+            return Unsearched.NO_NETWORK
+        return Unsearched.NOT_YET if is_searchable(image) else Unsearched.TOO_COARSE
+
+    def _search(self, breast: Prepared) -> Search:
+        assert self._search_networks is not None
+        return search(self._search_networks, breast.at(FINE_MM))
+
+    def _concluded(
+        self, refusals: dict[int, ImageResult], observed: dict[int, Observed], min_score: float | None
+    ) -> ExamResult:
         manifest = self.manifest
         floor = manifest.threshold if min_score is None else min_score
-        cutoffs = Cutoffs(manifest.threshold, manifest.faint_threshold, floor)
+        cutoffs = Cutoffs(
+            manifest.threshold, manifest.faint_threshold, floor, manifest.calcifications or GroupCutoffs()
+        )
         concluded = conclude(list(observed.values()), manifest.calibration, cutoffs)
-        results |= dict(zip(observed, concluded, strict=True))
+        results = refusals | dict(zip(observed, concluded, strict=True))
         densities = [result.density for result in concluded if result.density]
         densest = max(densities, key=lambda density: density.category, default=None)
-        return ExamResult(manifest.id, tuple(results[place] for place in range(len(images))), densest)
+        return ExamResult(manifest.id, tuple(results[place] for place in sorted(results)), densest)
 
     def _prepare(self, image: ImageInfo) -> Prepared:
         return prepare(image, self.manifest.architecture.pixel_mm)

@@ -1,20 +1,26 @@
 """From an exam's observations to its findings, in stored pixels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from msvcl_core.analysis.grading import density_of, rating_of, risks_of, suspicion_of
+from msvcl_core.analysis.groups import Group, groups_of, is_fine, linked_pairs
 from msvcl_core.analysis.linking import best_pairs, confirmation_inputs, confirmed_logits
-from msvcl_core.analysis.manifest import Calibration
+from msvcl_core.analysis.manifest import Calibration, GroupCutoffs
 from msvcl_core.analysis.observe import Observation
-from msvcl_core.exam.findings import Density, ImageResult, Mass, Status
+from msvcl_core.analysis.specks import Search
+from msvcl_core.exam.findings import Calcifications, Density, ImageResult, Mass, Status, Unsearched
 from msvcl_core.exam.geometry import Box, Point
+from msvcl_core.exam.grouping import paired_views
 from msvcl_core.exam.image import ImageInfo
 from msvcl_core.imaging.transform import Floats, StoredToModel
+
+MOST_GROUP_RISK = 0.7
+MANY_SPECKS = 40
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,7 @@ class Observed:
     image: ImageInfo
     transform: StoredToModel
     seen: Observation
+    search: Search | Unsearched = Unsearched.NO_NETWORK
 
 
 @dataclass
@@ -39,6 +46,7 @@ class Cutoffs(NamedTuple):
     shown: float
     faint: float
     listed: float
+    groups: GroupCutoffs = GroupCutoffs()
 
 
 def conclude(exam: Sequence[Observed], calibration: Calibration, cutoffs: Cutoffs) -> list[ImageResult]:
@@ -55,7 +63,7 @@ def conclude(exam: Sequence[Observed], calibration: Calibration, cutoffs: Cutoff
             # One lesion gets one score and one rating, so its marks show and hide together.
             cc.logits[a] = mlo.logits[b] = max(cc.logits[a], mlo.logits[b])
             cc.risks[a] = mlo.risks[b] = (cc.risks[a] + mlo.risks[b]) / 2
-    return [
+    results = [
         _result(
             one,
             _masses(one, found, calibration, cutoffs),
@@ -64,6 +72,70 @@ def conclude(exam: Sequence[Observed], calibration: Calibration, cutoffs: Cutoff
         )
         for one, found in zip(exam, marks, strict=True)
     ]
+    groups = _linked_groups(exam, cutoffs.groups, first_link=len(pairs) + 1)
+    return [_with_groups(*each, cutoffs) for each in zip(results, exam, groups, strict=True)]
+
+
+def group_risk(group: Calcifications) -> float:
+    """Stands in for a mass's risk in the exam's score. Only a large group ranks with a malignant mass."""
+    return MOST_GROUP_RISK * min(len(group.specks) / MANY_SPECKS, 1) if group.shown else 0
+
+
+def _linked_groups(exam: Sequence[Observed], cutoffs: GroupCutoffs, first_link: int) -> list[list[Group]]:
+    groups = [
+        groups_of(one.search, cutoffs.fine if is_fine(one.image) else cutoffs.coarse)
+        if isinstance(one.search, Search)
+        else []
+        for one in exam
+    ]
+    pairs = (
+        pair
+        for cc, mlo in paired_views([one.image for one in exam])
+        for pair in linked_pairs(groups[cc], groups[mlo], exam[cc].seen.landmarks, exam[mlo].seen.landmarks)
+    )
+    for number, (a, b) in enumerate(pairs, first_link):
+        a.link = b.link = number
+        a.margin = b.margin = max(a.margin, b.margin)
+    return groups
+
+
+def _with_groups(result: ImageResult, one: Observed, groups: list[Group], cutoffs: Cutoffs) -> ImageResult:
+    if isinstance(one.search, Unsearched):
+        return replace(result, unsearched=one.search)
+    ranked = sorted(groups, key=lambda group: -group.margin)
+    found = [_calcifications(group, one, result.masses, cutoffs) for group in ranked]
+    scores, risks = np.array([(group.score, group_risk(group)) for group in found]).reshape(-1, 2).T
+    return replace(
+        result,
+        calcifications=tuple(group for group in found if group.score >= min(cutoffs.shown, cutoffs.listed)),
+        suspicion=max(result.suspicion or 0, suspicion_of(scores, risks)),
+    )
+
+
+def _calcifications(group: Group, one: Observed, masses: Sequence[Mass], cutoffs: Cutoffs) -> Calcifications:
+    def stored(points_mm: Floats) -> tuple[Point, ...]:
+        points = np.clip(one.transform.points_to_stored(points_mm), 0, [one.image.columns, one.image.rows])
+        return tuple(Point(*point) for point in points.round(1).tolist())
+
+    # On the scale of the masses' scores, so that one threshold, and one slider, serve both.
+    score = float(expit(group.margin + logit(np.clip(cutoffs.shown, 1e-3, 1 - 1e-3))))
+    outline = stored(group.outline_mm)
+    box = Box(*np.min(outline, 0).tolist(), *np.max(outline, 0).tolist())
+    nipple_mm, chest_wall_mm, *_ = one.seen.landmarks.cues(group.box_mm[None])[0].tolist()
+    hosts = (place for place, mass in enumerate(masses) if mass.shown and mass.box.holds(box.centre))
+    return Calcifications(
+        box=box,
+        score=score,
+        shown=score >= cutoffs.shown,
+        faint=cutoffs.faint <= score < cutoffs.shown,
+        link=group.link,
+        size_mm=round(group.extent_mm, 1),
+        nipple_mm=round(nipple_mm, 1),
+        chest_wall_mm=round(max(chest_wall_mm, 0), 1),
+        specks=stored(group.points_mm),
+        outline=outline,
+        in_mass=next(hosts, None),
+    )
 
 
 def _breast_density(one: Observed, exam: Sequence[Observed]) -> Density:

@@ -27,6 +27,13 @@ class Calibration(Record):
     rates: bool = True  # False until a population has calibrated `malignancy`
 
 
+class GroupCutoffs(Record):
+    """The group network's logits from which a group is shown. `val` moves these defaults."""
+
+    fine: float = 2.0
+    coarse: float = 2.0  # on pixels too large to show a speck's shape
+
+
 class OperatingPoint(Record):
     """What a score threshold gave on the validation images."""
 
@@ -52,6 +59,7 @@ class Manifest(Record):
     calibration: Calibration = Calibration()
     threshold: float
     faint_threshold: float
+    calcifications: GroupCutoffs | None = None  # None in a model without the networks that search for them
     bands: Bands | None = None
     band_shares: dict[Band, BandShare] = {}
     operating_points: tuple[OperatingPoint, ...] = ()  # strictest first

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import safetensors.torch
 import torch
@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from msvcl_core.analysis.device import make_fast
 from msvcl_core.analysis.manifest import MANIFEST_FILE, Manifest
 from msvcl_core.errors import UserError
+from msvcl_core.networks.calcifications import GroupNetwork, SpeckNetwork
 from msvcl_core.networks.density import DensityNetwork
 from msvcl_core.networks.detector import Detector
 from msvcl_core.networks.generator import Generator
@@ -42,6 +43,24 @@ class Networks:
         # Too small to gain from half precision.
         make_fast(self.landmarks, device, torch.float32)
         make_fast(self.matcher, device, torch.float32)
+
+
+@dataclass(frozen=True)
+class SearchNetworks:
+    """Those that search for calcifications. Not every model has them."""
+
+    specks: SpeckNetwork
+    groups: GroupNetwork
+
+    @classmethod
+    def built(
+        cls, weights_of: Callable[[str], Weights], device: torch.device, precision: torch.dtype
+    ) -> Self:
+        specks = with_weights(SpeckNetwork, weights_of("specks"))
+        groups = with_weights(GroupNetwork, weights_of("groups"))
+        make_fast(specks, device, precision)
+        make_fast(groups, device, precision)
+        return cls(specks, groups)
 
 
 def weights_file(name: str) -> str:

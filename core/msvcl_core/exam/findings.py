@@ -91,12 +91,14 @@ class Rating:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Mass:
+class Proposal:
+    """One mark of the model's, on one image."""
+
     box: Box
-    score: float  # how likely the mark is a real mass
+    score: float  # how likely the mark is a real lesion; all kinds share the model's thresholds
     shown: bool
     faint: bool = False  # not shown, but among those that a reader can reveal
-    link: int | None  # the same on a mass's CC and MLO marks, unique within an exam
+    link: int | None  # the same on a lesion's CC and MLO marks, unique within an exam
     birads: Birads | None  # None on a mark that is not shown, and from a model that is not calibrated
     malignancy: float | None  # that a cancer lies here; None from a model that is not calibrated
     size_mm: float
@@ -108,6 +110,31 @@ class Mass:
     @property
     def rating(self) -> Rating | None:
         return Rating(self.birads, self.malignancy) if self.birads and self.malignancy is not None else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mass(Proposal):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calcifications(Proposal):
+    """A group. It has no category and no probability of cancer, and `size_mm` is its extent."""
+
+    specks: tuple[Point, ...]
+    outline: tuple[Point, ...]  # convex, and clear of the specks
+    in_mass: int | None = None  # the place, in `ImageResult.masses`, of the shown mass that it lies in
+    birads: Birads | None = None
+    malignancy: float | None = None
+    kind: FindingKind = FindingKind.CALCIFICATIONS
+
+
+class Unsearched(StrEnum):
+    """Why an analysed image was not searched for calcifications."""
+
+    NO_NETWORK = "no_network"
+    TOO_COARSE = "too_coarse"
+    NOT_YET = "not_yet"  # only in the result that comes ahead of the search
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,6 +154,14 @@ class ImageResult:
     chest_wall: tuple[Point, Point] | None = None  # two points on the muscle's edge, else the breast's base
     masses: tuple[Mass, ...] = ()  # best score first
     suspicion: float | None = None  # from 0 to 1, of its most suspicious place, listed in `masses` or not
+    calcifications: tuple[Calcifications, ...] | None = None  # best score first; None if not searched for
+    unsearched: Unsearched | None = (
+        None  # why not; None also in a result from before there was a search
+    )
+
+    @property
+    def proposals(self) -> tuple[Proposal, ...]:
+        return (*self.masses, *(self.calcifications or ()))
 
 
 @dataclass(frozen=True)

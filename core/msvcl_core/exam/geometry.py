@@ -26,6 +26,9 @@ class Box(NamedTuple):
     def centre(self) -> Point:
         return Point((self.x0 + self.x1) / 2, (self.y0 + self.y1) / 2)
 
+    def holds(self, point: Point) -> bool:
+        return self.x0 <= point.x <= self.x1 and self.y0 <= point.y <= self.y1
+
     def iou(self, other: "Box") -> float:
         across = max(0.0, min(self.x1, other.x1) - max(self.x0, other.x0))
         down = max(0.0, min(self.y1, other.y1) - max(self.y0, other.y0))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from msvcl_core.exam.findings import Band, ExamResult, Status
+from msvcl_core.exam.findings import Band, ExamResult, Status, Unsearched
 from msvcl_core.exam.grouping import Exam
 from msvcl_core.exam.image import Side
 
@@ -30,7 +30,9 @@ def score_exam(result: ExamResult) -> ExamScore:
         if image.status is Status.ANALYSED and image.suspicion is not None
     ]
     score, bands = max((value for _, value in scored), default=None), result.model.bands
-    in_full = len(scored) == len(result.images)
+    in_full = len(scored) == len(result.images) and all(
+        image.unsearched is not Unsearched.NOT_YET for image in result.images
+    )
     by_side = {side: [value for own, value in scored if own is side] for side in Side}
     return ExamScore(
         score=score,

@@ -1,0 +1,128 @@
+"""Searches one breast for specks of calcium, and judges the places where they gather."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+
+from msvcl_core.analysis.weights import SearchNetworks
+from msvcl_core.imaging.detail import BROAD_STEP, FINE_MM, PX_PER_MM, Detail, detail_of
+from msvcl_core.imaging.prepare import SKIN_MARGIN_MM, Greys
+from msvcl_core.imaging.transform import Floats
+from msvcl_core.networks.calcifications import GROUP_MM, SPECK_STRIDE, SpeckNetwork
+from msvcl_core.networks.patches import download, upload
+
+MAP_MM = FINE_MM * SPECK_STRIDE
+TILE_MM = 14
+TILE_MARGIN_MM = 1  # what the speck network sees around a place
+TILES_AT_ONCE = 16
+LEAST_PEAK = 3.0  # of smoothed detail: a tile without such a peak holds no speck that could be seen
+LEAST_SPECK = 0.25  # a probability
+GATHER_MM = 2.5  # the spread of the weight with which specks gather at a place
+LEAST_GATHERING = 1.0
+MOST_PLACES = 16  # on one image
+PLACE_GAP_MM = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Specks:
+    points_mm: Floats  # N x 2
+    chances: Floats  # N
+    map: Greys  # probabilities, at MAP_MM
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """One image's specks, and the K places where most of them gather."""
+
+    points_mm: Floats  # N x 2
+    chances: Floats  # N
+    places_mm: Floats  # K x 2
+    logits: Floats  # K: that a suspicious group lies there
+
+
+@torch.inference_mode()
+def search(networks: SearchNetworks, greys: Greys) -> Search:
+    """`greys` are a breast in model space, at FINE_MM."""
+    detail = detail_of(greys)
+    specks = find_specks(networks.specks, greys, detail)
+    places = gathering_places(specks)
+    logits: Floats = np.empty(0)
+    if len(places):
+        device, corners = next(networks.groups.parameters()).device, places - GROUP_MM // 2
+        maps = ((detail.fine, FINE_MM), (detail.broad, FINE_MM * BROAD_STEP), (specks.map, MAP_MM))
+        patches = (upload(squares(values, mm, corners, GROUP_MM), device) for values, mm in maps)
+        logits = download(networks.groups(*patches))
+    if not (np.isfinite(logits).all() and np.isfinite(specks.map).all()):
+        raise ValueError("A network gave no number, which must not read as no calcifications.")
+    return Search(specks.points_mm, specks.chances, places, logits)
+
+
+@torch.inference_mode()
+def find_specks(network: SpeckNetwork, greys: Greys, detail: Detail) -> Specks:
+    searched = _within_skin(greys)
+    corners = _tiles_worth_a_look(detail.fine, searched)
+    side, margin = round(TILE_MM / MAP_MM), round(TILE_MARGIN_MM / MAP_MM)
+    height, width = np.array(greys.shape) // SPECK_STRIDE
+    chances = np.zeros((height + side, width + side), np.float32)
+    for start in range(0, len(corners), TILES_AT_ONCE):
+        batch = corners[start : start + TILES_AT_ONCE]
+        tiles = squares(detail.fine, FINE_MM, batch - TILE_MARGIN_MM, TILE_MM + 2 * TILE_MARGIN_MM)
+        logits = network(upload(tiles, next(network.parameters()).device))
+        seen = download(logits[:, 0, margin:-margin, margin:-margin].sigmoid())
+        for (x, y), tile in zip(np.rint(batch / MAP_MM).astype(int), seen, strict=True):
+            chances[y : y + side, x : x + side] = tile
+    chances = chances[:height, :width]
+
+    count, labels = cv2.connectedComponents((chances > LEAST_SPECK).astype(np.uint8))
+    rows, columns = np.nonzero(labels)
+    owners, values = labels[rows, columns] - 1, chances[rows, columns]
+    peaks = np.zeros(count - 1)
+    np.maximum.at(peaks, owners, values)
+    sums = [np.bincount(owners, values * weights, count - 1) for weights in (columns + 0.5, rows + 0.5, 1)]
+    points = np.column_stack(sums[:2]) / sums[2][:, None] * MAP_MM
+    kept = searched[points[:, 1].astype(int), points[:, 0].astype(int)]
+    return Specks(points[kept], peaks[kept], chances)
+
+
+def gathering_places(specks: Specks) -> Floats:
+    """K x 2 in whole millimetres, the most crowded first."""
+    crowd = np.zeros(np.rint(np.array(specks.map.shape) * MAP_MM).astype(int) + 1, np.float32)
+    columns, rows = np.rint(specks.points_mm).astype(int).T
+    np.add.at(crowd, (rows, columns), specks.chances)
+    blurred = cv2.GaussianBlur(crowd, (0, 0), GATHER_MM, borderType=cv2.BORDER_CONSTANT)
+    crowd = np.asarray(blurred * 2 * np.pi * GATHER_MM**2, np.float32)
+    places: list[tuple[int, int]] = []
+    while len(places) < MOST_PLACES and crowd.max() >= LEAST_GATHERING:
+        y, x = divmod(int(crowd.argmax()), crowd.shape[1])
+        places.append((x, y))
+        cv2.circle(crowd, (x, y), PLACE_GAP_MM, (0,), cv2.FILLED)
+    return np.array(places, float).reshape(-1, 2)
+
+
+def squares(values: Greys, pixel_mm: float, corners_mm: Floats, side_mm: float) -> Greys:
+    """K x 1 x S x S, from their top left corners, and 0 beyond the picture."""
+    side = round(side_mm / pixel_mm)
+    cut = np.zeros((len(corners_mm), 1, side, side), np.float32)
+    for square, (x, y) in zip(cut, np.rint(corners_mm / pixel_mm).astype(int), strict=True):
+        part = values[max(y, 0) : max(y + side, 0), max(x, 0) : max(x + side, 0)]
+        square[0, max(-y, 0) :, max(-x, 0) :][: part.shape[0], : part.shape[1]] = part
+    return cut
+
+
+def _within_skin(greys: Greys) -> np.ndarray:
+    """At 1 mm. Calcium in the skin is benign, and a film's rim is full of dirt."""
+    inside = greys[PX_PER_MM // 2 :: PX_PER_MM, PX_PER_MM // 2 :: PX_PER_MM] > 0
+    reach = SKIN_MARGIN_MM + 1
+    return cv2.erode(inside.astype(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8)) > 0
+
+
+def _tiles_worth_a_look(fine: Greys, searched: np.ndarray) -> Floats:
+    """Their top left corners. This cheap first pass leaves out air, and tissue without any bright point."""
+    rows, columns = np.nonzero(cv2.blur(fine, (2, 2)) > LEAST_PEAK)
+    peaks_mm = np.column_stack([columns, rows]) // PX_PER_MM
+    peaks_mm = peaks_mm[searched[peaks_mm[:, 1], peaks_mm[:, 0]]]
+    tiles = np.zeros(np.array(searched.shape[::-1]) // TILE_MM + 1, bool)
+    tiles[tuple(peaks_mm.T // TILE_MM)] = True
+    return np.argwhere(tiles) * float(TILE_MM)
