@@ -2,14 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from msvcl_core.analysis.grading import BENIGN_SUSPICION
 from msvcl_core.analysis.manifest import BandShare, Calibration, OperatingPoint
-from msvcl_core.exam.findings import Band, Bands
-from msvcl_training.evaluation.marks import Curve, assign, froc
+from msvcl_core.exam.findings import Band, Bands, ExamResult, ModelId
+from msvcl_training.evaluation.estimators import Patients
+from msvcl_training.evaluation.marks import Case, Curve, froc
+from msvcl_training.evaluation.metrics import values
+from msvcl_training.evaluation.screening import screening_figures
 from msvcl_training.model.calibrate import ObservedCase, annotated_cases, results_of
 from msvcl_training.preset import Preset
 
@@ -32,16 +36,10 @@ class Validation:
     """What one model makes of the validation images, at any threshold."""
 
     def __init__(self, cases: Sequence[ObservedCase], calibration: Calibration) -> None:
-        self._results = list(
-            zip((case.sample for case in cases), results_of(cases, calibration, 1), strict=True)
-        )
-        # A review's labels can be a model's, so they fit scores but measure nothing.
-        boxed = {id(case.sample) for case in annotated_cases(cases) if not case.sample.review}
-        self._boxed = [(sample, result) for sample, result in self._results if id(sample) in boxed]
-        self.curve = froc((result.masses, sample.masses) for sample, result in self._boxed)
-        normals = [
-            result for sample, result in self._boxed if not sample.masses and not sample.breast_malignant
-        ]
+        self._cases, self._calibration = cases, calibration
+        boxed = [case for case in self._judged(1) if case.sample.annotated] if annotated_cases(cases) else []
+        self.curve = froc((case.result.masses, case.sample.masses) for case in boxed)
+        normals = [case.result for case in boxed if not case.sample.masses and not case.sample.has_cancer]
         self._normals = normals if len(normals) >= ENOUGH_NORMALS else []
         self._on_normals = np.array([mass.score for result in self._normals for mass in result.masses])
 
@@ -65,23 +63,13 @@ class Validation:
 
     def band_shares(self, bands: Bands | None) -> dict[Band, BandShare]:
         """Empty from too few exams of either kind."""
-        exams = defaultdict(list)
-        for sample, result in self._results:
-            exams[sample.image.patient, sample.image.study].append((sample, result.suspicion or 0))
-        normals, cancers = [], []
-        for exam in exams.values():
-            score = max(suspicion for _, suspicion in exam)
-            if any(one.has_cancer for one, _ in exam):
-                cancers.append(score)
-            elif all(one.annotated and not one.masses and not one.review for one, _ in exam):
-                normals.append(score)
-        if bands is None or min(len(normals), len(cancers)) < ENOUGH_FOR_A_SHARE:
+        figures = self._screening(1, bands)["bands"]
+        if bands is None or min(figures["normals"], figures["cancers"]) < ENOUGH_FOR_A_SHARE:
             return {}
-
-        def share(scores: list[float], band: Band) -> float:
-            return round(sum(bands.of(score) is band for score in scores) / len(scores), 3)
-
-        return {band: BandShare(normals=share(normals, band), cancers=share(cancers, band)) for band in Band}
+        return {
+            band: BandShare(normals=figures[f"normals_{band}"], cancers=figures[f"cancers_{band}"])
+            for band in Band
+        }
 
     def _bands(self, shown: float) -> Bands | None:
         if not self._normals:
@@ -93,20 +81,35 @@ class Validation:
         return float((self._on_normals >= threshold).sum() / len(self._normals))
 
     def _point(self, threshold: float) -> OperatingPoint:
-        found: defaultdict[object, bool] = defaultdict(bool)
-        for sample, result in self._boxed:
-            hits = [hit for mark, hit in assign(result.masses, sample.masses) if mark.score >= threshold]
-            for mass in sample.masses:
-                if mass.malignant:
-                    found[sample.breast_key, mass.lesion or id(mass)] |= mass in hits
-        shown, enough = self.curve.threshold >= threshold, len(found) >= ENOUGH_FOR_A_SHARE
+        shown, cancers = self.curve.threshold >= threshold, self._screening(threshold)["cancers"]
         return OperatingPoint(
             threshold=threshold,
             sensitivity=round(float(self.curve.sensitivity[shown].max(initial=0)), 3),
             false_per_image=round(float(self.curve.false_per_image[shown].max(initial=0)), 2),
             marks_per_normal_image=round(self._marks_per_normal(threshold), 2) if self._normals else None,
-            cancers_found=round(sum(found.values()) / len(found), 3) if enough else None,
+            cancers_found=cancers["found"] if cancers["lesions"] >= ENOUGH_FOR_A_SHARE else None,
         )
+
+    def _screening(self, threshold: float, bands: Bands | None = None) -> dict[str, Any]:
+        """As `evaluate` would give them."""
+        cases = self._judged(threshold, bands)
+        patients = Patients(case.patient for case in cases)
+        return values(screening_figures(cases, patients), patients)
+
+    def _judged(self, threshold: float, bands: Bands | None = None) -> list[Case]:
+        exams = defaultdict(list)
+        for case, result in zip(
+            self._cases, results_of(self._cases, self._calibration, threshold), strict=True
+        ):
+            # A review's labels can be a model's, so they fit scores but measure nothing.
+            sample = replace(case.sample, annotated=False, masses=()) if case.sample.review else case.sample
+            exams[sample.image.patient, sample.image.study].append((sample, result))
+        model = ModelId("", "", threshold, bands=bands)
+        return [
+            Case(sample, result, ExamResult(model, tuple(result for _, result in exam), None))
+            for exam in exams.values()
+            for sample, result in exam
+        ]
 
 
 def bands_for(shown: float, high: float) -> Bands:
