@@ -6,7 +6,10 @@ import pytest
 
 from msvcl_app.privacy import HIDDEN_PATH, discreet
 from msvcl_app.settings import Settings, settings_file
-from reading_room import store_results, write_exam
+from msvcl_core.errors import UserError
+from msvcl_core.exam.findings import ExamResult
+from msvcl_core.sources import refused
+from reading_room import MODEL, store_results, write_exam
 
 
 def test_typing_the_readers_name_rebuilds_no_card_and_is_saved_after_a_pause(reading):
@@ -43,8 +46,14 @@ def test_no_message_shows_a_path_while_identity_is_hidden(rooms, exam, tmp_path)
     assert HIDDEN_PATH in room.words() and "SECRET" not in room.words()
     room.open(exam).press("F5")
     assert HIDDEN_PATH in room.notice and "SECRET" not in room.words()
+    failure = UserError(f"{folder / 'model'} cannot be loaded.")
+    images = tuple(refused(image, failure) for image in room.session.exam.readable)
+    room.session.take_result(ExamResult(MODEL, images, None))
+    assert HIDDEN_PATH in room.caption("LCC")
+    room.window.commands.actions["help.about"].trigger()
+    assert "Licence" in room.words() and "SECRET" not in room.words()
     room.station.settings.hide_identity = False
-    assert "SECRET" in room.notice and "SECRET" in room.window.findings.trouble.text()
+    assert "SECRET" in room.window.findings.trouble.text()
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from msvcl_app.display.layout import Pane
+from msvcl_app.privacy import discreet
 from msvcl_app.reading.analysis_state import AnalysisState
 from msvcl_app.reading.identity import Patient
 from msvcl_app.reading.lesion import Lesion, Mark, Verdict
@@ -81,7 +82,7 @@ def gap_text(session: Session, pane: Pane) -> str:
     if slot.image is None:
         return f"No {slot.side}{slot.view} in {'the prior' if slot.prior else 'this exam'}"
     problem = session.view.problem(pane)
-    return f"This image cannot be shown.\n{problem}" if problem else "Loading…"
+    return f"This image cannot be shown.\n{discreet(problem, session.settings)}" if problem else "Loading…"
 
 
 def mark_label(lesion: Lesion, mark: Mark, image: ImageInfo) -> list[str]:
@@ -108,7 +109,7 @@ def _analysis(session: Session, image: ImageInfo) -> list[Run]:
         found = result_for(image.id, session.result)
         return [
             Run("Could not be analysed", Role.PLAIN, state),
-            Run((found and found.reason) or "", Role.QUIET),
+            Run(discreet((found and found.reason) or "", session.settings), Role.QUIET),
         ]
     if state in (AnalysisState.MARKED, AnalysisState.UNMARKED) and not session.revealed:
         return [Run("AI marks held back", Role.QUIET)]
@@ -140,7 +141,7 @@ def _style(session: Session, image: ImageInfo, manifest: Manifest | None) -> lis
         return []
     generated = session.style.generated(image)
     if reason := next((made for made in generated if isinstance(made, str)), None):
-        return [Run(f"Original shown: {reason}")]
+        return [Run(f"Original shown: {discreet(reason, session.settings)}")]
     if session.style.holding_original:
         return [Run("Original shown")]
     if isinstance(generated[0], Restyled) and None not in generated:

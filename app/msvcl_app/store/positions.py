@@ -1,8 +1,12 @@
 """The sides and views that readers gave to images."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 
+from msvcl_app.store.codec import decoding_a_row
 from msvcl_app.store.database import Database
+from msvcl_app.store.errors import DamagedRecord
 from msvcl_app.store.keys import digest, format_1_position_key
 from msvcl_core.exam.image import ImageInfo, Side, View
 
@@ -25,7 +29,11 @@ class Positions:
             _key(image),
             format_1_position_key(image.study, ascii(image.uid)),
         )
-        return image.placed(Side(rows[0][0]), View(rows[0][1])) if rows else image
+        if not rows:
+            return image
+        with suppress(DamagedRecord), decoding_a_row():
+            return image.placed(Side(rows[0][0]), View(rows[0][1]))
+        return replace(image, side=None, view=None)  # its header was overruled, so the reader is asked again
 
 
 def _key(image: ImageInfo) -> str:

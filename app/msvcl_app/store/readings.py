@@ -11,7 +11,7 @@ from msvcl_app.reading.changes import Changes, claim_on
 from msvcl_app.reading.draft import Draft
 from msvcl_app.reading.pathology import Pathology, Proof, Subject
 from msvcl_app.reading.signed import Reading, ReadingState, SignedReading
-from msvcl_app.store.codec import from_json, to_json
+from msvcl_app.store.codec import decoding_a_row, from_json, to_json
 from msvcl_app.store.database import Database
 from msvcl_app.store.errors import RESTORE, DamagedRecord
 from msvcl_app.store.keys import clues_to, headers_key
@@ -38,18 +38,21 @@ class Readings:
 
     def state(self, exam: Exam) -> ReadingState:
         """Quick where the headers are those that the reading was last stored with."""
-        key = headers_key(exam.readable)
-        if rows := self._database.run("SELECT state FROM readings WHERE headers = ?", key):
-            return ReadingState(rows[0][0])
         try:
-            found = self._find(exam.readable)
+            return self._state(exam)
         except DamagedRecord:
             return ReadingState.DAMAGED
+
+    def _state(self, exam: Exam) -> ReadingState:
+        key = headers_key(exam.readable)
+        if rows := self._database.run("SELECT state FROM readings WHERE headers = ?", key):
+            return _stored_state(rows[0][0])
+        found = self._find(exam.readable)
         if found is None:
             return ReadingState.UNREAD
         ((state,),) = self._database.run("SELECT state FROM readings WHERE id = ?", found.id)
         outdated = Changes.between(found.draft.images, exam.readable).outdate_a_signature
-        return ReadingState.CHANGED if outdated and state == ReadingState.SIGNED else ReadingState(state)
+        return ReadingState.CHANGED if outdated and state == ReadingState.SIGNED else _stored_state(state)
 
     def save(self, exam: Exam, reading: Reading, attachments: Attachments | None = None) -> Reading:
         """With `attachments`, its last signature is new. Raises ChangedElsewhere."""
@@ -97,7 +100,7 @@ class Readings:
         rows = self._database.run("SELECT packed FROM attachments WHERE signed = ?", signed.id)
         try:
             return from_json(Attachments, zlib.decompress(rows[0][0]).decode()) if rows else None
-        except zlib.error as error:
+        except (zlib.error, TypeError) as error:
             raise DamagedRecord(f"The pictures of this signature are damaged. {RESTORE}") from error
 
     def note_files(self, signed: SignedReading, changes: Changes) -> None:
@@ -146,6 +149,11 @@ class Readings:
     def _signatures(self, reading: str) -> tuple[SignedReading, ...]:
         rows = self._database.run("SELECT record FROM signed WHERE reading = ? ORDER BY number", reading)
         return tuple(from_json(SignedReading, record) for (record,) in rows)
+
+
+def _stored_state(text: str) -> ReadingState:
+    with decoding_a_row():
+        return ReadingState(text)
 
 
 def _in_file_of(image: ImageInfo, file: ImageInfo) -> ImageInfo:

@@ -45,7 +45,7 @@ class Received:
     def images_in(self, study: Path) -> list[ImageInfo]:
         """Those whose files are still there."""
         rows = self._database.run(
-            "SELECT path, CAST(header AS BLOB) FROM received WHERE path > ? AND path < ? AND header NOT NULL",
+            "SELECT path, header FROM received WHERE path > ? AND path < ? AND header NOT NULL",
             *_inside(study),
         )
         entries = (_entry(os.fsdecode(path), header) for path, header in rows if not _is_gone(path))
@@ -77,7 +77,7 @@ class Received:
         self.add(each for each in entries if isinstance(each, ImageInfo) or each.status is not Status.FAILED)
 
 
-def _entry(path: str, header: bytes) -> ListedFile:
+def _entry(path: str, header: str) -> ListedFile:
     with suppress(DamagedRecord):
         return from_json(ImageInfo, header)
     return read_entry(path)

@@ -1,9 +1,10 @@
 """The model's output, as it gave it. Results are only ever added."""
 
+from contextlib import suppress
 from functools import cache
 
 from msvcl_app.reading.analysis_state import AnalysisState, Summary, is_lasting, summarise
-from msvcl_app.store.codec import from_json, to_json
+from msvcl_app.store.codec import decoding_a_row, from_json, to_json
 from msvcl_app.store.database import Database
 from msvcl_app.store.errors import DamagedRecord
 from msvcl_app.store.keys import digest, pixels_key
@@ -38,10 +39,11 @@ class Results:
 
     def summary(self, exam: Exam, model_version: str) -> Summary:
         rows = self._database.run(f"SELECT state, score, band, dense {_LATEST}", *_key(exam, model_version))
-        if not rows:
-            return Summary(AnalysisState.NOT_RUN)
-        state, score, band, dense = rows[0]
-        return Summary(AnalysisState[state], score, Band(band) if band else None, bool(dense))
+        with suppress(DamagedRecord), decoding_a_row():
+            for state, score, band, dense in rows:
+                suspicion = None if score is None else float(score)
+                return Summary(AnalysisState[state], suspicion, Band(band) if band else None, bool(dense))
+        return Summary(AnalysisState.NOT_RUN)
 
 
 @cache

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QMenuBar, QPushButton
 
+from msvcl_app.privacy import discreet
 from msvcl_app.station.editor import Editor
 from msvcl_app.station.session import Session
 from msvcl_app.station.workstation import Workstation
@@ -120,7 +121,7 @@ class Commands:
             try:
                 found, reason = list(options()), none
             except UserError as error:
-                found, reason = [], str(error)
+                found, reason = [], discreet(str(error), self.station.settings)
             for option in found:
                 action = made.addAction(
                     literal(option.text).replace(option.key, "&" + option.key, bool(option.key))

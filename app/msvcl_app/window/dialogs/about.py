@@ -7,7 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence, QTextBlockFormat, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QGridLayout, QMenu, QScrollArea, QTextBrowser, QWidget
 
+from msvcl_app.privacy import discreet
 from msvcl_app.reading.wording import INTENDED_USE
+from msvcl_app.settings import Settings
 from msvcl_app.station.model import ModelInUse
 from msvcl_app.window.commands import Commands
 from msvcl_app.window.dialogs.base import Dialog
@@ -28,10 +30,10 @@ _MOUSE = [
 
 
 class AboutDialog(Dialog):
-    def __init__(self, parent: QWidget, model: ModelInUse) -> None:
+    def __init__(self, parent: QWidget, model: ModelInUse, settings: Settings) -> None:
         super().__init__(parent, "About MSVCL")
         manifest, card = model.manifest, model.folder / CARD_FILE
-        name = f"{manifest.name} {manifest.version}" if manifest else model.problem
+        name = f"{manifest.name} {manifest.version}" if manifest else discreet(model.problem or "", settings)
         device = model.worker.device or "chosen when the first exam is analysed"
         self.facts = label(f"Model: {name}\nDevice: {device}\nLicence: Apache-2.0", "quiet", wrap=True)
         self.card = QTextBrowser(openLinks=False)

@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtGui import QTextCursor, QTextDocument
 from PySide6.QtWidgets import QFileDialog, QTextBrowser
 
+from msvcl_app.privacy import discreet
 from msvcl_app.site import library
 from msvcl_app.site.runs import all_runs
 from msvcl_app.station.workstation import Workstation
@@ -56,7 +57,7 @@ class ModelsDialog(WorkingDialog):
             self.card.document().setMarkdown(text, features.MarkdownDialectGitHub | features.MarkdownNoHTML)
             self.card.moveCursor(QTextCursor.MoveOperation.Start)
         except UserError as error:
-            self.card.setPlainText(str(error))
+            self.card.setPlainText(discreet(str(error), self.settings))
 
     def _list(self, chosen: Path) -> None:
         self._folders, active = library.installed(), active_model()
