@@ -1,25 +1,17 @@
-import shutil
 import sqlite3
 import sys
 from contextlib import closing
-from datetime import UTC, datetime, timedelta
-from types import SimpleNamespace
 
 import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from msvcl_app import launch
-from msvcl_app.store import backup_schedule
-from msvcl_app.store.backup_schedule import backing_up
-from msvcl_app.store.backups import back_up, backups, backups_folder
-from msvcl_app.store.connecting import examine_store
+from msvcl_app.store.backups import back_up, backups
 from msvcl_app.store.database import Database
-from msvcl_app.store.errors import StoreLost
-from msvcl_app.store.store import Store, store_file
+from msvcl_app.store.store import store_file
 from msvcl_app.window.dialogs.restore import RestoreDialog
 from msvcl_app.window.main import MainWindow
-from msvcl_core.errors import UserError
 
 
 def write(*notes):

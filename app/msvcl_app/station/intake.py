@@ -45,13 +45,13 @@ class Intake:
                     self._mailbox.post(deliver)
                     due = monotonic() + BATCH_SECONDS
 
-        def finish(job: Future[None]) -> None:
+        def finish(future: Future[None]) -> None:
             if ticket in self._scans:
                 self._scans.remove(ticket)
                 finished(list(entries))
-            job.result()
+            future.result()
 
-        self._thread.submit(read).add_done_callback(lambda job: self._mailbox.post(lambda: finish(job)))
+        self._thread.submit(read).add_done_callback(lambda future: self._mailbox.post(lambda: finish(future)))
 
     def stop(self) -> None:
         self._scans.clear()

@@ -155,9 +155,7 @@ class ImageResult:
     masses: tuple[Mass, ...] = ()  # best score first
     suspicion: float | None = None  # from 0 to 1, of its most suspicious place, listed in `masses` or not
     calcifications: tuple[Calcifications, ...] | None = None  # best score first; None if not searched for
-    unsearched: Unsearched | None = (
-        None  # why not; None also in a result from before there was a search
-    )
+    unsearched: Unsearched | None = None  # why not; None also in a result from before there was a search
 
     @property
     def proposals(self) -> tuple[Proposal, ...]:

@@ -15,7 +15,7 @@ from msvcl_app.station import signing
 from msvcl_app.station.exporting import key_pictures_of
 from msvcl_app.station.session import Session
 from msvcl_app.window.commands import Commands
-from msvcl_app.window.parts import STRETCH, Choice, TypingArea, button, column, label, row, show_text
+from msvcl_app.window.parts import STRETCH, Choice, TypingArea, button, column, label, row
 from msvcl_app.window.pdf import write_pdf
 from msvcl_core.exam.findings import DensityCategory
 
@@ -36,7 +36,7 @@ class ReportPanel(TypingArea):
         self.reader = QLineEdit(commands.station.settings.reader, placeholderText="Your name")
         self.signed = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self._assessed, self._suggested = label(role="small"), label(role="small")
-        self.stale = label(role="warning", wrap=True)
+        self.stale = label("The findings have changed since this text was edited.", role="warning", wrap=True)
         self.redraft = button(
             "Draft again", self._acting(lambda session: signing.reword(session, None)), "link"
         )
@@ -117,10 +117,7 @@ class ReportPanel(TypingArea):
         self._assessed.setText(CATEGORIES[conclusion.assessment] if conclusion.assessment else "")
         suggested = session.shown_result.density if session.shown_result else None
         self._suggested.setText(f"AI suggests {suggested.category}" if suggested else "")
-        show_text(
-            self.stale,
-            "The findings have changed since this text was edited." * signing.text_is_stale(session),
-        )
+        self.stale.setVisible(signing.text_is_stale(session))
         text = signing.drafted_findings(session) if conclusion.text is None else conclusion.text
         _put(self.findings, self.findings.toPlainText(), text, self.findings.setPlainText)
         _put(self.reason, self.reason.text(), conclusion.addendum, self.reason.setText)
