@@ -97,6 +97,7 @@ def test_every_kind_of_export_is_valid(exam, export):
     for snapshot in (
         model_only,
         reviewed(model_only),
+        replace(reviewed(model_only), result=None, model=None),
         snapshot_for(exam, {}, ["LCC"]),
         snapshot_for(exam, {}, VIEWS),
     ):

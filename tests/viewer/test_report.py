@@ -138,6 +138,8 @@ def test_text_typed_while_the_disk_was_full_is_what_gets_signed(reading):
     reading.type("Calcifications, left")
     reading.press("Ctrl+Return")
     assert "cannot be used" in reading.notice and not reading.session.reading.signed
+    assert "cannot be stored" in reading.answering("Go back", reading.window.close)
     database.run("PRAGMA query_only = OFF")
+    reading.focus()
     reading.press("Ctrl+Return")
     assert "FINDINGS\nCalcifications, left" in reading.session.reading.sealed.report

@@ -55,6 +55,7 @@ class Analysis:
         final = kept and (session.reading.sealed or kept.model.version != version)
         if kept and final and is_lasting(kept, session.images.values()):
             session.take_result(kept)
+            self._worklist.set_summary(session.exam, summarise(kept))
         else:
             stored = self._results.load(session.exam, version)
             session.take_result(stored or kept, running=stored is None and self._model.problem is None)

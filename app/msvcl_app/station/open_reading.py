@@ -69,6 +69,11 @@ class OpenReading:
         self.draft = replace(self.draft, conclusion=conclusion)
         self.save(self.draft)
 
+    def store_typed_text(self) -> None:
+        """Tries again what `conclude` could not store."""
+        if self.draft.conclusion != self._stored.draft.conclusion:
+            self.save(self.draft)
+
     def sign(self, signed: SignedReading, attachments: Attachments) -> None:
         every = (*self.signed, signed)
         self._write(replace(self._stored, draft=as_signed(every), signed=every), attachments)

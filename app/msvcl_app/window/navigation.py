@@ -1,10 +1,11 @@
-"""Moving between exams, with a question if the reader would leave images unseen."""
+"""Moving between exams, with a question if the reader would leave images unseen or text unstored."""
 
 from PySide6.QtWidgets import QWidget
 
 from msvcl_app.station.workstation import Workstation
 from msvcl_app.store.database import ExamKey
 from msvcl_app.window.parts import confirm
+from msvcl_core.errors import UserError
 
 
 class Navigation:
@@ -18,7 +19,17 @@ class Navigation:
 
     def may_leave_exam(self) -> bool:
         session = self._station.session
-        missed = session.names(session.missed) if session and self._asks else ""
-        return not missed or confirm(
-            self._canvas.window(), "Images not seen", f"You have not seen {missed}.", "&Leave anyway"
-        )
+        if session is None or not self._asks:
+            return True
+        try:
+            session.reading.store_typed_text()
+        except UserError:
+            if not self._leave_anyway(
+                "Text not stored", "The report's text cannot be stored. Check the disk's free space."
+            ):
+                return False
+        missed = session.names(session.missed)
+        return not missed or self._leave_anyway("Images not seen", f"You have not seen {missed}.")
+
+    def _leave_anyway(self, title: str, text: str) -> bool:
+        return confirm(self._canvas.window(), title, text, "&Leave anyway")
