@@ -1,6 +1,6 @@
 """What leaves the window for the open exam: its last signature, or else the draft as it is on screen.
 
-pydicom is imported on first use, so that it does not delay the first picture.
+The encoders are imported on first use, so that they do not delay the first picture.
 """
 
 from pathlib import Path

@@ -1,6 +1,6 @@
 """Sends results to a node from the window, and tells the reader how it went.
 
-pydicom and pynetdicom are imported on first use, so that they do not delay the first picture.
+The encoders and pynetdicom are imported on first use, so that they do not delay the first picture.
 """
 
 from contextlib import ExitStack
