@@ -84,7 +84,7 @@ def _file(*key: str) -> Path:
 
 
 def _fingerprint(snapshot: Snapshot) -> str:
-    images = [(image.id, image.label, image.identity) for image in snapshot.images]
+    images = [(image.id, image.projection, image.identity) for image in snapshot.images]
     lesions = [(words.sentence(snapshot, lesion), lesion.marks, lesion.score) for lesion in snapshot.lesions]
     pixels = snapshot.pixel_digests if isinstance(snapshot, SignedReading) else None
     return _digest((images, words.overview(snapshot), lesions, pixels))

@@ -60,7 +60,7 @@ class Changes:
         parts = [f"{_names(self.added)} arrived"] if self.added else []
         for fate in self.fates:
             if fate.new and Difference.POSITION in fate.differences:
-                turned = fate.new.label == fate.old.label
+                turned = fate.new.projection == fate.old.projection
                 parts.append(f"{fate.old.label} is {'turned' if turned else f'now {fate.new.label}'}")
         for difference, words in _WORDS.items():
             if images := [fate.old for fate in self.fates if difference in fate.differences]:
@@ -134,7 +134,7 @@ def _successor(old: ImageInfo, images: Images) -> ImageInfo | None:
     if old.pixel_sample:
         return successor(old, images)
     # Format 1 kept nothing of the pixels, so only UID and view can tell.
-    alike = [image for image in images if (image.uid, image.label) == (old.uid, old.label)]
+    alike = [image for image in images if (image.uid, image.projection) == (old.uid, old.projection)]
     return min(alike, key=lambda image: image.id != old.id, default=None)
 
 

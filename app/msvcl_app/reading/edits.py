@@ -52,7 +52,9 @@ def link(draft: Draft, one: Lesion, other: Lesion, ends: tuple[Mark, Mark], cont
     It is the earlier of the two that goes on, with its id and number, and a signed one before all.
     """
     if one.kind is not other.kind:
-        raise UserError(f"One is marked as {one.kind} and the other as {other.kind}. Make them alike first.")
+        raise UserError(
+            f"One is marked as {one.kind.words} and the other as {other.kind.words}. Make them alike first."
+        )
     kept, joined = sorted((one, other), key=lambda each: (each.id not in draft.signed_numbers, each.number))
     draft = remove(draft, joined)
     halves = []

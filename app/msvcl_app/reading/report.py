@@ -20,7 +20,9 @@ def drafted_findings(snapshot: Snapshot) -> str:
 def finding_sentence(lesion: Lesion, snapshot: Snapshot) -> str:
     location = locate(lesion, snapshot.by_id, snapshot.result)
     facts = ", ".join(
-        filter(None, [lesion.kind, location.size, location.quadrant, location.depth, location.from_nipple])
+        filter(
+            None, [lesion.kind.words, location.size, location.quadrant, location.depth, location.from_nipple]
+        )
     )
     seen = " and ".join(location.views) + (" only" if len(lesion.marks) == 1 else "")
     seen = f"Seen in {seen}." if location.views else "Its image is not open."

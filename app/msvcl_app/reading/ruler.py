@@ -19,4 +19,4 @@ class Ruler(NamedTuple):
         across, down, spacing = self.end.x - self.start.x, self.end.y - self.start.y, self.image.spacing
         if spacing is None or isinstance(self.image.refusal, UnreadableImage):
             return f"{hypot(across, down):.0f} px", "spacing unknown"
-        return f"{hypot(across * spacing.col_mm, down * spacing.row_mm):.1f} mm", spacing.basis
+        return f"{hypot(across * spacing.col_mm, down * spacing.row_mm):.1f} mm", spacing.basis.words

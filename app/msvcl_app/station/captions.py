@@ -88,7 +88,7 @@ def gap_text(session: Session, pane: Pane) -> str:
 def mark_label(lesion: Lesion, mark: Mark, image: ImageInfo) -> list[str]:
     if lesion.verdict is Verdict.FAINT:
         return [f"faint · {size_text([(mark, image)])}"]
-    kind = "" if lesion.kind is FindingKind.MASS else lesion.kind
+    kind = "" if lesion.kind is FindingKind.MASS else lesion.kind.words
     lines = [f"{lesion.number} · {size_text([(mark, image)])}", kind, category_text(lesion)]
     if len(lesion.marks) == 1:
         lines.append("one view only")

@@ -30,7 +30,7 @@ def pixels_key(images: Sequence[ImageInfo]) -> str:
     """Of all that the model's result depends on, as far as a listing tells."""
     return digest(
         sorted(
-            digest([i.id, i.pixel_sample, i.label, i.rows, i.columns, i.spacing, i.orientation])
+            digest([i.id, i.pixel_sample, i.projection, i.rows, i.columns, i.spacing, i.orientation])
             for i in images
         )
     )

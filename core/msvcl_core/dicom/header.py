@@ -43,7 +43,7 @@ def describe(file: DicomFile, source: InputFile) -> ImageInfo:
     damage = _damage(file)
     if damage and (kind is ImageKind.OTHER or not text(dataset, "StudyInstanceUID")):
         raise UnreadableImage(damage)
-    modifiers = tuple(dict.fromkeys(position.modifiers + implied_modifiers(dataset)))
+    modifiers = tuple(dict.fromkeys(map(str, position.modifiers + implied_modifiers(dataset))))
     axes, identity, taken = read_axes(dataset), identity_of(dataset), _taken(dataset)
     study = text(dataset, "StudyInstanceUID") or f"{path.parent}|{taken.date() if taken else ''}"
     maker = text(dataset, "Manufacturer")

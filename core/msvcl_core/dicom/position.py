@@ -7,6 +7,7 @@ from pydicom import Dataset
 
 from msvcl_core.dicom.values import item, items, text
 from msvcl_core.exam.image import Side, View
+from msvcl_core.exam.modifiers import Modifier
 
 # Each has its SCT code, and the one that SRT and SNM3 share.
 VIEW_CODES = {
@@ -24,28 +25,28 @@ VIEW_CODES = {
     "SPECIMEN": ("127457009", "G-8310"),
 }
 MODIFIER_CODES = {
-    "magnified": ("399163009", "R-102D6"),
-    "spot": ("399055006", "R-102D7"),
-    "implant displaced": ("399209000", "R-102D5"),
-    "cleavage": ("399161006", "R-102D2"),
-    "axillary tail": ("399011000", "R-102D1"),
-    "rolled lateral": ("399197002", "R-102D3"),
-    "rolled medial": ("399226006", "R-102D4"),
-    "rolled inferior": ("414493004", "R-102CA"),
-    "rolled superior": ("415670009", "R-102C9"),
-    "tangential": ("399110001", "R-102C2"),
-    "nipple in profile": ("442581004", "R-40AB3"),
-    "anterior compression": ("441752004", "P2-00161"),
-    "inframammary fold": ("442593008", "R-40ABE"),
-    "axillary tissue": ("442580003", "R-40AB2"),
+    Modifier.MAGNIFIED: ("399163009", "R-102D6"),
+    Modifier.SPOT: ("399055006", "R-102D7"),
+    Modifier.IMPLANT_DISPLACED: ("399209000", "R-102D5"),
+    Modifier.CLEAVAGE: ("399161006", "R-102D2"),
+    Modifier.AXILLARY_TAIL: ("399011000", "R-102D1"),
+    Modifier.ROLLED_LATERAL: ("399197002", "R-102D3"),
+    Modifier.ROLLED_MEDIAL: ("399226006", "R-102D4"),
+    Modifier.ROLLED_INFERIOR: ("414493004", "R-102CA"),
+    Modifier.ROLLED_SUPERIOR: ("415670009", "R-102C9"),
+    Modifier.TANGENTIAL: ("399110001", "R-102C2"),
+    Modifier.NIPPLE_IN_PROFILE: ("442581004", "R-40AB3"),
+    Modifier.ANTERIOR_COMPRESSION: ("441752004", "P2-00161"),
+    Modifier.INFRAMAMMARY_FOLD: ("442593008", "R-40ABE"),
+    Modifier.AXILLARY_TISSUE: ("442580003", "R-40AB2"),
 }
 _VIEW_OF_CODE = {code: name for name, codes in VIEW_CODES.items() for code in codes}
 _MODIFIER_OF_CODE = {code: name for name, codes in MODIFIER_CODES.items() for code in codes}
 _SIDES = {"R": Side.RIGHT, "L": Side.LEFT, "RIGHT": Side.RIGHT, "LEFT": Side.LEFT}
 _SIDE_WORDS = _SIDES | {"RT": Side.RIGHT, "LT": Side.LEFT}
 _SPELLED = {"CRANIOCAUDAL": "CC", "MEDIOLATERALOBLIQUE": "MLO", "MEDIOLATERAL": "ML", "LATEROMEDIAL": "LM"}
-_MODIFIER_WORDS = {"MAG": "magnified", "MAGNIFICATION": "magnified", "SPOT": "spot"}
-_MODIFIER_LETTERS = {"M": "magnified", "S": "spot", "ID": "implant displaced"}
+_MODIFIER_WORDS = {"MAG": Modifier.MAGNIFIED, "MAGNIFICATION": Modifier.MAGNIFIED, "SPOT": Modifier.SPOT}
+_MODIFIER_LETTERS = {"M": Modifier.MAGNIFIED, "S": Modifier.SPOT, "ID": Modifier.IMPLANT_DISPLACED}
 _LABEL = re.compile(rf"([LR])??([MS]??[MS]??)({'|'.join(VIEW_CODES)})(ID)?")  # RCC, LMCC, RMLOID
 _DESCRIPTIONS = (
     "ViewPosition",

@@ -8,6 +8,7 @@ from msvcl_core.dicom import classes
 from msvcl_core.dicom.position import Position
 from msvcl_core.dicom.values import item, number, text, texts
 from msvcl_core.exam.image import ImageKind
+from msvcl_core.exam.modifiers import Modifier
 
 MAGNIFIED_FROM = 1.3  # contact views reach about 1.15, and magnification stands begin at 1.5
 
@@ -29,12 +30,12 @@ _BY_KIND = {
     ),
     ImageKind.OTHER: "Not a mammogram.",
 }
-_BY_MODIFIER = {
-    "magnified": "A magnified view.",
-    "spot": "A spot compression view.",
-    "implant": "A breast with an implant.",
-    "implant displaced": "An implant-displaced view.",
-    "cleavage": "A cleavage view.",
+_BY_MODIFIER: dict[str, str] = {
+    Modifier.MAGNIFIED: "A magnified view.",
+    Modifier.SPOT: "A spot compression view.",
+    Modifier.IMPLANT: "A breast with an implant.",
+    Modifier.IMPLANT_DISPLACED: "An implant-displaced view.",
+    Modifier.CLEAVAGE: "A cleavage view.",
 }
 
 
@@ -60,10 +61,10 @@ def implied_modifiers(dataset: Dataset) -> tuple[str, ...]:
     view_meaning = text(item(dataset, "ViewCodeSequence"), "CodeMeaning")
     names = f"{view_meaning} {text(dataset, 'ViewPosition')} {text(dataset, 'SeriesDescription')}"
     found = {
-        "magnified": number(dataset, "EstimatedRadiographicMagnificationFactor", 1) >= MAGNIFIED_FROM,
-        "spot": "SPOT" in text(dataset, "PaddleDescription").upper(),
-        "implant": text(dataset, "BreastImplantPresent").upper() == "YES",
-        "cleavage": bool(_CLEAVAGE_NAMES.search(names.upper())),
+        Modifier.MAGNIFIED: number(dataset, "EstimatedRadiographicMagnificationFactor", 1) >= MAGNIFIED_FROM,
+        Modifier.SPOT: "SPOT" in text(dataset, "PaddleDescription").upper(),
+        Modifier.IMPLANT: text(dataset, "BreastImplantPresent").upper() == "YES",
+        Modifier.CLEAVAGE: bool(_CLEAVAGE_NAMES.search(names.upper())),
     }
     return tuple(name for name, present in found.items() if present)
 

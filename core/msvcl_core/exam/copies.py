@@ -34,7 +34,7 @@ def differences(old: ImageInfo, new: ImageInfo) -> tuple[Difference, ...]:
     found = {
         Difference.PATIENT: old.identity.person != new.identity.person,
         Difference.STUDY: (old.identity.accession, old.taken) != (new.identity.accession, new.taken),
-        Difference.POSITION: (old.label, old.orientation) != (new.label, new.orientation),
+        Difference.POSITION: (old.projection, old.orientation) != (new.projection, new.orientation),
         Difference.SPACING: old.spacing != new.spacing,
         Difference.PIXELS: _size(old) != _size(new)
         or (_comparable(old, new) and old.pixel_sample != new.pixel_sample),

@@ -13,11 +13,23 @@ from msvcl_core.exam.image import NO_ID, ImageId, Side, View
 
 
 class FindingKind(StrEnum):
+    """The values are stored, and only `words` are shown."""
+
     MASS = "mass"
     CALCIFICATIONS = "calcifications"
     DISTORTION = "distortion"
     ASYMMETRY = "asymmetry"
     NODE = "lymph node"
+
+    @property
+    def words(self) -> str:
+        return {
+            FindingKind.MASS: "mass",
+            FindingKind.CALCIFICATIONS: "calcifications",
+            FindingKind.DISTORTION: "distortion",
+            FindingKind.ASYMMETRY: "asymmetry",
+            FindingKind.NODE: "lymph node",
+        }[self]
 
 
 class Birads(StrEnum):

@@ -10,6 +10,7 @@ from typing import NewType
 from msvcl_core.errors import UnreadableImage, UnsuitableImage
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.identity import ANONYMOUS, Identity
+from msvcl_core.exam.modifiers import modifier_words
 
 MIN_SIDE_PX = 64
 PLAUSIBLE_SPACING_MM = (0.01, 0.7)
@@ -33,7 +34,7 @@ class View(StrEnum):
 
 
 class ImageKind(StrEnum):
-    """In the order in which images of one view hang."""
+    """In the order in which images of one view hang. The values are stored, and only `words` are shown."""
 
     MAMMOGRAM = "mammogram"
     SYNTHETIC_2D = "synthetic 2D"
@@ -41,13 +42,35 @@ class ImageKind(StrEnum):
     RAW = "raw, not for reading"
     OTHER = "not a mammogram"
 
+    @property
+    def words(self) -> str:
+        return {
+            ImageKind.MAMMOGRAM: "mammogram",
+            ImageKind.SYNTHETIC_2D: "synthetic 2D",
+            ImageKind.TOMOSYNTHESIS: "tomosynthesis",
+            ImageKind.RAW: "raw, not for reading",
+            ImageKind.OTHER: "not a mammogram",
+        }[self]
+
 
 class SpacingBasis(StrEnum):
+    """The values are stored, and only `words` are shown."""
+
     DETECTOR = "at the detector"
     MAGNIFICATION = "corrected for magnification"
     CALIBRATED = "calibrated"
     STATED = "as the file states"
     TABLE = "from the table"
+
+    @property
+    def words(self) -> str:
+        return {
+            SpacingBasis.DETECTOR: "at the detector",
+            SpacingBasis.MAGNIFICATION: "corrected for magnification",
+            SpacingBasis.CALIBRATED: "calibrated",
+            SpacingBasis.STATED: "as the file states",
+            SpacingBasis.TABLE: "from the table",
+        }[self]
 
 
 @dataclass(frozen=True)
@@ -112,7 +135,7 @@ class ImageInfo:
 
     kind: ImageKind = ImageKind.MAMMOGRAM
     view_name: str = ""  # of a View.OTHER: "ML", "XCCL"
-    modifiers: tuple[str, ...] = ()  # "magnified", "spot", "implant", "implant displaced" ...
+    modifiers: tuple[str, ...] = ()  # each a Modifier's value, or the file's own meaning of another code
     conflict: str | None = None  # why side or view is unknown although the file names one
     axes: tuple[str, str] | None = None  # the patient directions of stored x and y
     identity: Identity = ANONYMOUS
@@ -165,10 +188,17 @@ class ImageInfo:
         return "" if self.patient_from_header else self.patient, self.study
 
     @property
+    def projection(self) -> tuple[str, ...]:
+        """What `label` puts into words, for comparing."""
+        return f"{self.side}", f"{self.view_name or self.view}", self.kind.name, *self.modifiers
+
+    @property
     def label(self) -> str:
-        """Such as "RMLO" or "LCC spot, magnified"."""
+        """Such as "RMLO" or "LCC spot, magnified". It is for showing only."""
         view = self.view_name or self.view or "?"
-        notes = self.modifiers if self.kind is ImageKind.MAMMOGRAM else (*self.modifiers, self.kind)
+        notes = [modifier_words(each) for each in self.modifiers]
+        if self.kind is not ImageKind.MAMMOGRAM:
+            notes.append(self.kind.words)
         return f"{self.side or '? '}{view} {', '.join(notes)}".strip()
 
     @property

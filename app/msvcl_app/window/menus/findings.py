@@ -88,7 +88,7 @@ def add_findings_menu(commands: Commands, canvas: QWidget, tools: Tools, sensiti
         menu,
         "findings.draw_kinds",
         "&Draw a kind",
-        lambda: (Option(kind.capitalize(), partial(draw, kind)) for kind in FindingKind),
+        lambda: (Option(kind.words.capitalize(), partial(draw, kind)) for kind in FindingKind),
     )
     _add_keyboard_marking(commands, menu.addMenu("Mark by ke&yboard"))
     add("findings.undo", "Undo", lambda: commands.editor.undo(), "Ctrl+Z", symbol="undo")
@@ -116,10 +116,10 @@ def _kinds(commands: Commands) -> Iterator[Option]:
     editor = commands.editor
     for kind in FindingKind:
         yield Option(
-            kind.capitalize(),
+            kind.words.capitalize(),
             partial(editor.set_kind, kind),
             kind is editor.selected().kind,
-            key=kind[0].upper(),
+            key=kind.words[0].upper(),
         )
 
 

@@ -37,7 +37,7 @@ class Card(QFrame):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
         where = locate(lesion, session.known_images, session.result)
-        title = f"{lesion.number}   {SIDES[where.side]} {lesion.kind}, {where.size}"
+        title = f"{lesion.number}   {SIDES[where.side]} {lesion.kind.words}, {where.size}"
         if lesion.verdict is Verdict.FAINT:
             title = f"{SIDES[where.side]} faint mark, {where.size}"
         minor = lesion.verdict in (Verdict.REJECTED, Verdict.FAINT)

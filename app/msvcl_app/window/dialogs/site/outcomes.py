@@ -24,7 +24,7 @@ class OutcomesDialog(WorkingDialog):
         self._form = QFormLayout()
         self.findings = {
             lesion.id: self._choice(
-                f"Finding {lesion.number}: {lesion.kind}, "
+                f"Finding {lesion.number}: {lesion.kind.words}, "
                 + " and ".join(image.label for image in signed.images if lesion.mark_in(image.id)),
                 ["No pathology", "Benign", "Malignant"],
                 known.lesions.get(lesion.id),
