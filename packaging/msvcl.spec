@@ -96,7 +96,7 @@ if sys.platform == "darwin":
         name="MSVCL.app",
         icon=icon,
         bundle_identifier="org.msvcl.viewer",
-        version=version("msvcl"),
+        version=version("msvcl").partition(".dev")[0],  # macOS takes numbers only
         info_plist={
             "CFBundleExecutable": "msvcl",
             "LSBackgroundOnly": False,  # else it follows the console program

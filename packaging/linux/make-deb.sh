@@ -3,6 +3,8 @@
 set -eu
 cd "$(dirname "$0")/../.."
 version=$(dist/msvcl/msvcl --version | cut -d' ' -f2)
+# To dpkg, only a tilde puts 0.2.0.dev0 before 0.2.0.
+ordered=$(echo "$version" | sed 's/\.dev/~dev/')
 architecture=$(dpkg --print-architecture)
 edition=cpu
 [ ! -e dist/msvcl/_internal/torch/lib/libtorch_cuda.so ] || edition=cuda
@@ -23,7 +25,7 @@ chmod -R a+rX,go-w $root
 # The bundle holds the other libraries. These must match the machine's own graphics driver.
 cat >$root/DEBIAN/control <<END
 Package: msvcl
-Version: $version
+Version: $ordered
 Architecture: $architecture
 Maintainer: The MSVCL project
 Section: science

@@ -1,4 +1,4 @@
-; Inno Setup 6: iscc /DVersion=0.1.0 /DEdition=cpu packaging\windows\msvcl.iss
+; Inno Setup 6: iscc /DVersion=0.2.0.dev0 /DEdition=cpu packaging\windows\msvcl.iss
 [Setup]
 AppId=MSVCL
 AppName=MSVCL
