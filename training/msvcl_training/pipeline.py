@@ -52,7 +52,8 @@ def pretrain_only(run: Run) -> None:
 def finetune_only(run: Run, command: str) -> None:
     """Uses whatever styles and pretraining the run's folder holds."""
     styles = known_styles(run)
-    restyles = any(getattr(run.preset, stage).augment.restyle for stage in STAGES)
+    schedules = [getattr(run.preset, stage) for stage in STAGES if stage not in run.preset.keep]
+    restyles = any(schedule.augment.restyle for schedule in schedules if schedule)
     finetuning = Finetuning(run, patch_source(run, styles) if restyles else PatchSource(run.cache))
     weights = finetuning.all_weights()
     run.folder.announce("calibration")

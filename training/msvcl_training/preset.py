@@ -4,14 +4,16 @@ import tomllib
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, model_validator
 
 from msvcl_core.errors import UserError
 from msvcl_core.networks.settings import Architecture
 from msvcl_core.records import Record
 from msvcl_resources import PRESETS
+
+Kept = Literal["detector", "landmarks", "masses", "matcher", "density", "groups"]
 
 
 class Augmentation(Record):
@@ -95,6 +97,12 @@ class MatcherSchedule(Schedule):
     margin: PositiveFloat = 10
 
 
+class GroupSchedule(Schedule):
+    # The shares of the validation images without a group that may get a mark. They set its thresholds.
+    normals_marked: float = Field(default=0.04, ge=0, lt=1)
+    coarse_normals_marked: float = Field(default=0.18, ge=0, lt=1)
+
+
 class Preset(Record):
     name: str
     start: Literal["active", "imagenet", "random"]
@@ -103,7 +111,7 @@ class Preset(Record):
     marks_per_normal_image: PositiveFloat | None = None  # sets the threshold for shown marks, on `val`
     false_per_image: PositiveFloat  # sets it where `val` has too few mass-free images
     faint_per_image: PositiveFloat = 2  # sets the threshold for faint marks, counted in the same way
-    keep: tuple[Literal["detector", "landmarks", "density"], ...] = ()  # networks that stay the parent's
+    keep: tuple[Kept, ...] = ()  # networks that stay the parent's
     parent_patients: float = Field(default=0, ge=0)  # the parent's weights count as this many patients
     population: str = ""  # what the labelled cases are, for the model card
     credit: str = ""
@@ -115,7 +123,17 @@ class Preset(Record):
     masses: MassSchedule
     matcher: MatcherSchedule
     density: Schedule
+    specks: Schedule | None = None  # with this entry, the search for calcifications is made anew
+    groups: GroupSchedule | None = None
     judge: Schedule  # the vendor classifier that tests the styles
+
+    @model_validator(mode="after")
+    def _trains_groups_with_specks(self) -> Self:
+        if self.specks and (self.groups is None or "groups" in self.keep):
+            raise ValueError(
+                "a new speck network needs a new group network, so add [groups] and do not keep it"
+            )
+        return self
 
 
 def load_preset(name: str, changes: Sequence[str] = ()) -> Preset:

@@ -29,6 +29,21 @@ class Verdict(StrEnum):
     UNSURE = "unsure"
 
 
+class GroupVerdict(StrEnum):
+    """On one place that may hold a group of calcifications."""
+
+    GROUP = "group"
+    NOT_A_GROUP = "not_a_group"  # tissue, or calcium that is typically benign
+    UNSURE = "unsure"
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelledGroup:
+    box: Box  # stored pixels
+    malignant: bool | None = None
+    verdict: GroupVerdict | None = None  # of a review, which is for training alone
+
+
 @dataclass(frozen=True, kw_only=True)
 class LabelledMass:
     box: Box  # stored pixels
@@ -63,6 +78,22 @@ class Sample:
     breast_malignant: bool | None = None
     breast_birads: str = ""  # as a mass's, but of the whole breast
     review: tuple[tuple[Verdict, LabelledMass], ...] = ()  # for training alone: no figure rests on it
+    places: tuple[LabelledGroup, ...] = ()  # the rows of tables of calcifications
+    groups_annotated: bool = False  # every group has a box
+    groups_reviewed: bool = False  # a review of its data set lists every place that may hold one
+
+    @property
+    def groups(self) -> list[LabelledGroup]:
+        """Those that figures can rest on."""
+        return [place for place in self.places if place.verdict is None]
+
+    @property
+    def may_hold_groups(self) -> bool:
+        return any(place.verdict is not GroupVerdict.NOT_A_GROUP for place in self.places)
+
+    @property
+    def free_of_groups(self) -> bool:
+        return (self.groups_annotated or self.groups_reviewed) and not self.may_hold_groups
 
     def reviewed_as(self, verdict: Verdict) -> list[LabelledMass]:
         return [place for its_verdict, place in self.review if its_verdict is verdict]
@@ -79,7 +110,12 @@ class Sample:
     @property
     def labelled(self) -> bool:
         """Whether it has anything to score a model against."""
-        return self.annotated or self.density is not None or self.breast_malignant is not None
+        return (
+            self.annotated
+            or self.density is not None
+            or self.breast_malignant is not None
+            or self.groups_annotated
+        )
 
     @property
     def has_cancer(self) -> bool:

@@ -7,22 +7,27 @@ import numpy as np
 import torch
 
 from msvcl_core.analysis.weights import SearchNetworks
+from msvcl_core.imaging.breast import Mask
 from msvcl_core.imaging.detail import BROAD_STEP, FINE_MM, PX_PER_MM, Detail, detail_of
 from msvcl_core.imaging.prepare import SKIN_MARGIN_MM, Greys
 from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.calcifications import GROUP_MM, SPECK_STRIDE, SpeckNetwork
-from msvcl_core.networks.patches import download, upload
+from msvcl_core.networks.patches import download, resampled, upload
 
 MAP_MM = FINE_MM * SPECK_STRIDE
 TILE_MM = 14
 TILE_MARGIN_MM = 1  # what the speck network sees around a place
 TILES_AT_ONCE = 16
-LEAST_PEAK = 3.0  # of smoothed detail: a tile without such a peak holds no speck that could be seen
-LEAST_SPECK = 0.25  # a probability
+LEAST_PEAK = 2.2  # above the ring around it: a tile without such a peak holds no speck that could be seen
+LEAST_SPECK = 0.35  # a probability
 GATHER_MM = 2.5  # the spread of the weight with which specks gather at a place
 LEAST_GATHERING = 1.0
 MOST_PLACES = 16  # on one image
 PLACE_GAP_MM = 6
+EDGE_MM = 3  # at the picture's top and bottom
+
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
+_RING = cv2.getStructuringElement(cv2.MORPH_RECT, (5, 5)) - np.pad(_NEIGHBOURS, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +67,8 @@ def search(networks: SearchNetworks, greys: Greys) -> Search:
 @torch.inference_mode()
 def find_specks(network: SpeckNetwork, greys: Greys, detail: Detail) -> Specks:
     searched = _within_skin(greys)
-    corners = _tiles_worth_a_look(detail.fine, searched)
+    smooth = resampled(np.asarray(cv2.GaussianBlur(detail.fine, (3, 3), 0.6)), FINE_MM, MAP_MM)
+    corners = _tiles_worth_a_look(smooth, searched)
     side, margin = round(TILE_MM / MAP_MM), round(TILE_MARGIN_MM / MAP_MM)
     height, width = np.array(greys.shape) // SPECK_STRIDE
     chances = np.zeros((height + side, width + side), np.float32)
@@ -75,13 +81,13 @@ def find_specks(network: SpeckNetwork, greys: Greys, detail: Detail) -> Specks:
             chances[y : y + side, x : x + side] = tile
     chances = chances[:height, :width]
 
-    count, labels = cv2.connectedComponents((chances > LEAST_SPECK).astype(np.uint8))
-    rows, columns = np.nonzero(labels)
-    owners, values = labels[rows, columns] - 1, chances[rows, columns]
-    peaks = np.zeros(count - 1)
-    np.maximum.at(peaks, owners, values)
-    sums = [np.bincount(owners, values * weights, count - 1) for weights in (columns + 0.5, rows + 0.5, 1)]
-    points = np.column_stack(sums[:2]) / sums[2][:, None] * MAP_MM
+    # Specks that touch are told apart by their own peaks.
+    heights = np.where(chances > LEAST_SPECK, smooth, -np.inf).astype(np.float32)
+    rows, columns = np.nonzero((heights == cv2.dilate(heights, _NEIGHBOURS)) & (chances > LEAST_SPECK))
+    points, peaks = (
+        (np.column_stack([columns, rows]) + 0.5) * MAP_MM,
+        cv2.dilate(chances, _NEIGHBOURS)[rows, columns],
+    )
     kept = searched[points[:, 1].astype(int), points[:, 0].astype(int)]
     return Specks(points[kept], peaks[kept], chances)
 
@@ -90,7 +96,7 @@ def gathering_places(specks: Specks) -> Floats:
     """K x 2 in whole millimetres, the most crowded first."""
     crowd = np.zeros(np.rint(np.array(specks.map.shape) * MAP_MM).astype(int) + 1, np.float32)
     columns, rows = np.rint(specks.points_mm).astype(int).T
-    np.add.at(crowd, (rows, columns), specks.chances)
+    np.add.at(crowd, (rows, columns), specks.chances**2)
     blurred = cv2.GaussianBlur(crowd, (0, 0), GATHER_MM, borderType=cv2.BORDER_CONSTANT)
     crowd = np.asarray(blurred * 2 * np.pi * GATHER_MM**2, np.float32)
     places: list[tuple[int, int]] = []
@@ -111,17 +117,19 @@ def squares(values: Greys, pixel_mm: float, corners_mm: Floats, side_mm: float) 
     return cut
 
 
-def _within_skin(greys: Greys) -> np.ndarray:
+def _within_skin(greys: Greys) -> Mask:
     """At 1 mm. Calcium in the skin is benign, and a film's rim is full of dirt."""
     inside = greys[PX_PER_MM // 2 :: PX_PER_MM, PX_PER_MM // 2 :: PX_PER_MM] > 0
     reach = SKIN_MARGIN_MM + 1
-    return cv2.erode(inside.astype(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8)) > 0
+    searched = cv2.erode(inside.astype(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8)) > 0
+    searched[:EDGE_MM] = searched[-EDGE_MM:] = False
+    return searched
 
 
-def _tiles_worth_a_look(fine: Greys, searched: np.ndarray) -> Floats:
+def _tiles_worth_a_look(smooth: Greys, searched: Mask) -> Floats:
     """Their top left corners. This cheap first pass leaves out air, and tissue without any bright point."""
-    rows, columns = np.nonzero(cv2.blur(fine, (2, 2)) > LEAST_PEAK)
-    peaks_mm = np.column_stack([columns, rows]) // PX_PER_MM
+    rows, columns = np.nonzero(smooth - cv2.dilate(smooth, _RING) > LEAST_PEAK)
+    peaks_mm = np.column_stack([columns, rows]) * SPECK_STRIDE // PX_PER_MM
     peaks_mm = peaks_mm[searched[peaks_mm[:, 1], peaks_mm[:, 0]]]
     tiles = np.zeros(np.array(searched.shape[::-1]) // TILE_MM + 1, bool)
     tiles[tuple(peaks_mm.T // TILE_MM)] = True

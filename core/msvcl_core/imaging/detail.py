@@ -14,6 +14,9 @@ SURROUND_MM = 0.6
 BROAD_MM = 3.0
 STRENGTH_MM = 4.0
 LEAST_STRENGTH = 0.001  # about what rounding to 8 bits leaves
+LEAST_SHARE = (
+    0.75  # of the bright tissue's strength: in thin, flat places every crumb of dust would stand out
+)
 TISSUE_GREY = 0.02  # darker than this is air, or fat that was windowed to black
 
 
@@ -23,7 +26,7 @@ class Detail(NamedTuple):
     strength: Greys  # H/5 x W/5: the grey that a step of 1 stands for
 
 
-def detail_of(greys: Greys) -> Detail:
+def detail_of(greys: Greys, least_strength: float = LEAST_STRENGTH) -> Detail:
     """`greys` are in model space at FINE_MM, over whole millimetres."""
     inside = (greys > 0).astype(np.float32)
     small, small_inside = _shrunk(greys), _shrunk(inside)
@@ -37,7 +40,8 @@ def detail_of(greys: Greys) -> Detail:
     roots = _shrunk(np.sqrt(np.abs(fine)))
     weights = ((small > TISSUE_GREY) & (roots**2 > LEAST_STRENGTH / 4)).astype(np.float32) + 1e-4
     strength = (_blurred(roots * weights, STRENGTH_MM) / _blurred(weights, STRENGTH_MM)) ** 2
-    strength = np.maximum(strength, LEAST_STRENGTH)
+    usual = np.average(roots, weights=weights * (small + 1e-4)) ** 2
+    strength = np.maximum(strength, np.float32(max(least_strength, LEAST_SHARE * usual)))
     fine /= enlarged(strength)
     return Detail(fine, broad * small_inside / strength, strength)
 

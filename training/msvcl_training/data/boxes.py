@@ -7,11 +7,13 @@ from pathlib import Path
 
 from msvcl_core.errors import UserError
 from msvcl_core.exam.geometry import Box
+from msvcl_training.data.calcifications import read_group_table
 from msvcl_training.data.coco import read_coco
 from msvcl_training.data.entries import Entries, Entry, is_file, without_path
-from msvcl_training.data.files import PICTURE_SUFFIXES
+from msvcl_training.data.files import PICTURE_SUFFIXES, is_group_table
 from msvcl_training.data.masses import BoxLabel, read_mass_table
 from msvcl_training.data.problems import Place, Problems
+from msvcl_training.samples import LabelledGroup, LabelledMass
 
 OVERHANG_PX = 1.0  # rounding in an annotation tool
 SAME_BOX_IOU = 0.95
@@ -26,16 +28,23 @@ def attach_boxes(files: Iterable[Path], entries: Entries, problems: Problems) ->
             by_stem[stem].append(known)
     for file in files:
         is_coco = file.suffix.lower() == ".json"
+        read = read_group_table if is_group_table(file) else read_coco if is_coco else read_mass_table
         try:
-            labels = (read_coco if is_coco else read_mass_table)(file, problems)
+            labels = read(file, problems)
         except UserError as error:
             problems.error(Place(file), without_path(error, file))
             continue
         for label in labels:
             # An annotation tool often keeps only the name, and that of a PNG made from the image.
             namesakes = by_stem[label.path.stem.casefold()] or by_stem[label.path.name.casefold()]
-            if entry := _image_of(label, namesakes if is_coco or label.verdict else [], entries, problems):
+            if entry := _image_of(label, namesakes if is_coco or label.is_review else [], entries, problems):
                 _attach(label, entry, problems)
+        if is_group_table(file) and not any(label.is_review for label in labels):
+            for entry in entries.found():
+                entry.has_group_table |= entry.listed and entry.place.file.parent == file.parent
+    reviewed = {one.source for one in entries.found() if any(group.verdict for _, group in one.places)}
+    for entry in entries.found():
+        entry.groups_reviewed = entry.source in reviewed
 
 
 def _image_of(label: BoxLabel, namesakes: list[Entry], entries: Entries, problems: Problems) -> Entry | None:
@@ -63,7 +72,7 @@ def _image_of(label: BoxLabel, namesakes: list[Entry], entries: Entries, problem
 
 
 def _attach(label: BoxLabel, entry: Entry, problems: Problems) -> None:
-    image, box = entry.image, label.mass.box
+    image, box = entry.image, label.finding.box
     width, height = label.drawn_on or (image.columns, image.rows)
     size = f"{image.columns} × {image.rows} pixels"
     fault: str | None
@@ -85,22 +94,28 @@ def _attach(label: BoxLabel, entry: Entry, problems: Problems) -> None:
         )
         fault = _fault_on_image(box, label, entry)
     if fault:
-        problems.error(label.place, f"The box ({', '.join(f'{v:g}' for v in label.mass.box)}) {fault}")
+        problems.error(label.place, f"The box ({', '.join(f'{v:g}' for v in label.finding.box)}) {fault}")
+    elif isinstance(label.finding, LabelledGroup):
+        entry.places.append((label.place, replace(label.finding, box=box)))
     elif label.verdict:
-        entry.review.append((label.verdict, replace(label.mass, box=box)))
+        entry.review.append((label.verdict, replace(label.finding, box=box)))
     else:
-        entry.masses.append((label.place, replace(label.mass, box=box)))
+        entry.masses.append((label.place, replace(label.finding, box=box)))
 
 
 def _fault_on_image(box: Box, label: BoxLabel, entry: Entry) -> str | None:
     spacing = entry.image.spacing
+    what = "group" if isinstance(label.finding, LabelledGroup) else "mass"
     if min(box.width, box.height) < 1 or (spacing and spacing.longer_side_mm(box) < SMALLEST_MM):
-        return "is too small for a mass. Give it in stored pixels, not in fractions of the image."
-    if len(entry.masses) + len(entry.review) == MOST_BOXES:
+        return f"is too small for a {what}. Give it in stored pixels, not in fractions of the image."
+    if len(entry.masses) + len(entry.review) + len(entry.places) == MOST_BOXES:
         return f"is past the limit of {MOST_BOXES} on one image. Check its path."
-    for place, other in () if label.verdict else entry.masses:
+    if label.is_review:
+        return None
+    for place, other in entry.places if isinstance(label.finding, LabelledGroup) else entry.masses:
         if box.iou(other.box) > SAME_BOX_IOU:
             return f"is a duplicate of {place}. Delete one."
-        if other.lesion and other.lesion == label.mass.lesion:
+    for place, other in entry.masses:
+        if isinstance(label.finding, LabelledMass) and other.lesion and other.lesion == label.finding.lesion:
             return f"has the same lesion id as {place}, in the same image. Give each mass its own."
     return None

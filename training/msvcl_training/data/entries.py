@@ -15,7 +15,7 @@ from msvcl_core.splits import Split
 from msvcl_core.tables.images import IMAGE_TABLE, ImageRow, read_image_table
 from msvcl_training.data.files import PICTURE_SUFFIXES, DataFiles
 from msvcl_training.data.problems import Place, Problems
-from msvcl_training.samples import LabelledMass, Sample, Verdict
+from msvcl_training.samples import LabelledGroup, LabelledMass, Sample, Verdict
 
 K = TypeVar("K", bound=Hashable)
 
@@ -35,13 +35,18 @@ class Entry:
     landmarks: Path | None = None
     masses: list[tuple[Place, LabelledMass]] = field(default_factory=list)
     review: list[tuple[Verdict, LabelledMass]] = field(default_factory=list)
+    places: list[tuple[Place, LabelledGroup]] = field(default_factory=list)
+    has_group_table: bool = False  # its data set has one
+    groups_reviewed: bool = False
     breast_malignant: bool | None = None
     breast_birads: str = ""
 
     @property
     def labelled(self) -> bool:
         of_the_breast = self.breast_birads or self.breast_malignant is not None
-        return bool(self.annotated or self.masses or self.density or self.landmarks or of_the_breast)
+        return bool(
+            self.annotated or self.masses or self.places or self.density or self.landmarks or of_the_breast
+        )
 
     @property
     def read_as_negative(self) -> bool:
@@ -53,19 +58,24 @@ class Entry:
 
     def sample(self) -> Sample:
         assert self.split is not None
+        annotated = (bool(self.masses) or self.read_as_negative) if self.annotated is None else self.annotated
+        has_groups = any(group.verdict is None for _, group in self.places)
         return Sample(
             image=self.image,
             source=self.source,
             split=self.split,
-            annotated=(bool(self.masses) or self.read_as_negative)
-            if self.annotated is None
-            else self.annotated,
+            annotated=annotated,
             masses=tuple(mass for _, mass in self.masses),
             density=self.density,
             landmarks=self.landmarks,
             breast_malignant=self.breast_malignant,
             breast_birads=self.breast_birads,
             review=tuple(self.review),
+            places=tuple(group for _, group in self.places),
+            # Boxes round masses alone do not say that anyone looked for calcifications.
+            groups_annotated=has_groups
+            or (self.has_group_table and bool(self.annotated or self.read_as_negative)),
+            groups_reviewed=self.groups_reviewed,
         )
 
 

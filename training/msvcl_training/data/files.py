@@ -10,6 +10,7 @@ from msvcl_core.tables.paths import FileFinder
 from msvcl_training.data.problems import Place, Problems
 
 MASS_TABLE = "masses.csv"
+GROUP_TABLE = "calcifications.csv"
 COCO_FILE = "masses.json"
 REVIEW_ENDING = ".review.csv"
 PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg"}
@@ -24,6 +25,10 @@ def is_review(file: Path) -> bool:
     return f".{file.name.lower()}".endswith(REVIEW_ENDING)
 
 
+def is_group_table(file: Path) -> bool:
+    return f".{file.name.lower()}".endswith(f".{GROUP_TABLE}")
+
+
 @dataclass
 class DataFiles:
     """Each file is there once, under its real path."""
@@ -35,10 +40,15 @@ class DataFiles:
     def add_labels(self, file: Path) -> None:
         """A table or box file, with its partner if that lies beside it."""
         beside = FileFinder(file.parent)
-        if file.suffix.lower() == ".json" or file.name.lower() == MASS_TABLE or is_review(file):
+        if (
+            file.suffix.lower() == ".json"
+            or file.name.lower() == MASS_TABLE
+            or is_review(file)
+            or is_group_table(file)
+        ):
             table, boxes = beside.find(IMAGE_TABLE), [file]
         else:
-            table, boxes = file, [beside.find(MASS_TABLE), beside.find(COCO_FILE)]
+            table, boxes = file, [beside.find(MASS_TABLE), beside.find(COCO_FILE), beside.find(GROUP_TABLE)]
         if table.is_file():
             self.tables.setdefault(table.resolve(), table)
         for found in filter(Path.is_file, boxes):
@@ -77,7 +87,9 @@ def _add_folder(root: Path, files: DataFiles, problems: Problems) -> None:
 
 
 def _is_label_file(file: Path) -> bool:
-    known = file.name.lower() in (IMAGE_TABLE, MASS_TABLE, COCO_FILE) or is_review(file)
+    known = (
+        file.name.lower() in (IMAGE_TABLE, MASS_TABLE, COCO_FILE) or is_review(file) or is_group_table(file)
+    )
     return known and not file.name.startswith(".")
 
 

@@ -30,6 +30,9 @@ _COUNTS: dict[str, Callable[[Sequence[Sample]], int]] = {
     "  with BI-RADS": lambda samples: sum(bool(m.birads) for s in samples for m in s.masses),
     "  malignant": lambda samples: sum(m.malignant is True for s in samples for m in s.masses),
     "  benign": lambda samples: sum(m.malignant is False for s in samples for m in s.masses),
+    "Groups of calcifications": lambda samples: sum(len(s.groups) for s in samples),
+    "  images known to have none": lambda samples: sum(s.free_of_groups for s in samples),
+    "  reviewed places": lambda samples: sum(bool(p.verdict) for s in samples for p in s.places),
     "Lesions in both views": lambda samples: sum(
         len(cc.lesions & mlo.lesions) for cc, mlo in view_pairs(samples)
     ),

@@ -21,7 +21,7 @@ from msvcl_core.splits import Split
 from msvcl_core.threads import map_ahead
 from msvcl_training.engine.atomic import replacing
 from msvcl_training.engine.progress import say, tracked
-from msvcl_training.samples import Sample, Verdict
+from msvcl_training.samples import GroupVerdict, Sample, Verdict
 
 FORMAT = 2  # raise it when `prepare` changes
 GPU_SHARE = 0.15  # pictures stay on disk if they would take more of the GPU's free memory than this
@@ -46,6 +46,11 @@ class CachedBreast:
     @cached_property
     def unsure_mm(self) -> Floats:
         return self.transform.boxes_to_model([one.box for one in self.sample.reviewed_as(Verdict.UNSURE)])
+
+    def groups_mm(self, verdict: GroupVerdict) -> Floats:
+        """A box with no verdict is a group."""
+        boxes = [one.box for one in self.sample.places if (one.verdict or GroupVerdict.GROUP) is verdict]
+        return self.transform.boxes_to_model(boxes)
 
 
 def breast_pairs(breasts: Sequence[CachedBreast]) -> list[tuple[CachedBreast, CachedBreast]]:

@@ -81,11 +81,13 @@ def open_run(
             f"{out / MODEL_FOLDER} is not from a run, and would be replaced. Choose another --out."
         )
     samples = with_reviews([sample for sample in samples if sample.split is not Split.TEST])
-    plan = Plan(preset=preset, data=_fingerprint(samples), parent=parent.manifest.version if parent else None)
+    plan = Plan(
+        preset=preset, data=_fingerprint(samples, preset), parent=parent.manifest.version if parent else None
+    )
     lock = FileLock(out / "run.lock", timeout=0)
     processes.by_leader(lambda: _claim(out, lock))
     try:
-        folder = RunFolder(out, plan, stages, device)
+        folder = RunFolder(out, plan, [stage for stage in stages if getattr(preset, stage)], device)
         cache = processes.leader_first(
             lambda: PictureCache(samples, out / "cache", architecture.pixel_mm, device)
         )
@@ -118,7 +120,7 @@ def _claim(out: Path, lock: FileLock) -> None:
         left_by_a_kill.unlink()
 
 
-def _fingerprint(samples: Sequence[Sample]) -> str:
+def _fingerprint(samples: Sequence[Sample], preset: Preset) -> str:
     """Free of folder names, so that a run can move to another machine with its data."""
     return digest(
         (
@@ -126,6 +128,7 @@ def _fingerprint(samples: Sequence[Sample]) -> str:
             *(one.image.vendor, one.image.side, one.image.view, one.image.spacing),
             *(one.split, one.annotated, one.density, one.masses),
             *filter(None, (one.review, one.breast_birads, one.breast_malignant)),
+            *filter(None, (one.places, one.groups_annotated) if preset.groups else ()),
         )
         for one in samples
     )

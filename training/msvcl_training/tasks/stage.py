@@ -8,8 +8,10 @@ from typing import Any
 import torch
 
 from msvcl_core.analysis.device import fast_precision, make_fast
+from msvcl_core.analysis.groups import FINE_UP_TO_MM, is_searchable
 from msvcl_core.analysis.weights import Network, Weights, with_weights
 from msvcl_core.errors import UserError
+from msvcl_core.networks.calcifications import GroupNetwork, SpeckNetwork
 from msvcl_core.networks.density import DensityNetwork
 from msvcl_core.networks.detector import Detector
 from msvcl_core.networks.landmarks import LandmarkNetwork
@@ -23,13 +25,16 @@ from msvcl_training.engine.task import Task
 from msvcl_training.preset import Preset
 from msvcl_training.pretrain.stage import load_start, mass_start_weights, start_weights
 from msvcl_training.samples import Sample
+from msvcl_training.simulation.tissue import FinePictures, PlainTissue, is_host, teaching_breasts
 from msvcl_training.tasks.breasts import Candidate, mine_bags, mine_candidates
 from msvcl_training.tasks.density import DensityTask
 from msvcl_training.tasks.detection import DetectionTask
+from msvcl_training.tasks.groups import GroupTask
 from msvcl_training.tasks.landmarks import LandmarkTask
 from msvcl_training.tasks.mass_examples import MassExamples
 from msvcl_training.tasks.masses import MassTask
 from msvcl_training.tasks.matching import MatchingTask, has_linked_lesions
+from msvcl_training.tasks.specks import SpeckTask
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,11 +46,17 @@ class Stage:
     has_labels: Callable[[Run], bool]
     taught_by: Callable[[Sample], object]  # true for the images whose patients weigh against the parent
     anew: Callable[[Preset], bool] = lambda _: False  # whether it starts afresh although there is a parent
+    in_model: Callable[[Run], bool] = lambda _: True
+
+
+def stages_of(run: Run) -> list[str]:
+    """The networks that the run's model will have."""
+    return [name for name, stage in STAGE_OF.items() if stage.in_model(run)]
 
 
 def unlabelled_stages(run: Run) -> list[str]:
     """Those that keep the parent's weights. Raises UserError if there are none to keep."""
-    missing = [name for name in STAGES if not STAGE_OF[name].has_labels(run)]
+    missing = [name for name in stages_of(run) if not STAGE_OF[name].has_labels(run)]
     if lacking := [name for name in missing if _is_new(run, name)]:
         needs = "; ".join(STAGE_OF[name].needs for name in lacking)
         if run.parent:
@@ -63,15 +74,17 @@ class Finetuning:
 
     def __init__(self, run: Run, source: PatchSource, breasts: Sequence[CachedBreast] | None = None) -> None:
         self.run, self.source, self.breasts = run, source, breasts or run.training
-        self.kept = sorted({*unlabelled_stages(run), *(run.preset.keep if run.parent else ())})
+        asked = set(run.preset.keep if run.parent else ()).intersection(stages_of(run))
+        self.kept = sorted({*unlabelled_stages(run), *asked})
         self.tasks: dict[str, Callable[[], Task[Any]]] = {
             name: partial(stage.task, self) for name, stage in STAGE_OF.items()
         }
 
     def all_weights(self) -> dict[str, Weights]:
         for name in unlabelled_stages(self.run):
-            say(f"The {name} network keeps the parent's weights: there are no {STAGE_OF[name].needs}.")
-        return {name: self.weights(name) for name in STAGES}
+            if name not in self.run.preset.keep and getattr(self.run.preset, name):
+                say(f"The {name} network keeps the parent's weights: there are no {STAGE_OF[name].needs}.")
+        return {name: self.weights(name) for name in stages_of(self.run)}
 
     def weights(self, stage: str) -> Weights:
         if self.run.parent and stage in self.kept:
@@ -111,6 +124,10 @@ class Finetuning:
     def candidates(self) -> list[Candidate]:
         boxed = [breast for breast in self.breasts if breast.sample.annotated or breast.sample.masses]
         return mine_candidates(self.miner, boxed, self.run.cache)
+
+    @cached_property
+    def fine_pictures(self) -> FinePictures:
+        return FinePictures(self.run.cache, teaching_breasts(self.breasts))
 
     @cached_property
     def miner(self) -> Detector:
@@ -167,6 +184,27 @@ def _density(tuning: Finetuning) -> DensityTask:
     return DensityTask(network, graded, tuning.source, schedule, parent)
 
 
+def _specks(tuning: Finetuning) -> SpeckTask:
+    network, _ = tuning.start("specks", SpeckNetwork)
+    return SpeckTask(network, PlainTissue(tuning.fine_pictures), tuning.run.device)
+
+
+def _groups(tuning: Finetuning) -> GroupTask:
+    specks = tuning.ready("specks", SpeckNetwork)
+    network, _ = tuning.start("groups", GroupNetwork)
+    return GroupTask(network, specks, tuning.fine_pictures, tuning.run.device)
+
+
+def _searches(run: Run) -> bool:
+    return bool(run.preset.specks or (run.parent and run.parent.manifest.calcifications))
+
+
+def _can_teach_groups(run: Run) -> bool:
+    """Made-up groups can start the network, but only real ones teach it anything further."""
+    has_boxes = any(one.sample.places and is_searchable(one.image) for one in run.training)
+    return bool(run.preset.groups and (run.preset.specks or has_boxes) and _any_image(is_host)(run))
+
+
 def _any_image(has: Callable[[Sample], object]) -> Callable[[Run], bool]:
     return lambda run: any(has(breast.sample) for breast in run.training)
 
@@ -213,6 +251,22 @@ STAGE_OF = {
         needs="densities",
         has_labels=_any_image(lambda sample: sample.density),
         taught_by=lambda sample: sample.density,
+    ),
+    "specks": Stage(
+        task=_specks,
+        needs=f"images with pixels of at most {FINE_UP_TO_MM} mm and no cancer",
+        has_labels=lambda run: run.preset.specks is not None and _any_image(is_host)(run),
+        taught_by=is_host,
+        anew=lambda preset: preset.specks is not None,
+        in_model=_searches,
+    ),
+    "groups": Stage(
+        task=_groups,
+        needs="boxes in calcifications.csv, beside fine images without any",
+        has_labels=_can_teach_groups,
+        taught_by=lambda sample: sample.places,
+        anew=lambda preset: preset.specks is not None,  # it reads the speck network's map
+        in_model=_searches,
     ),
 }
 STAGES = tuple(STAGE_OF)

@@ -1,0 +1,49 @@
+"""Chooses on `val` the logits from which groups of calcifications are shown."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from msvcl_core.analysis.groups import groups_of, is_fine, is_searchable
+from msvcl_core.analysis.manifest import GroupCutoffs
+from msvcl_core.analysis.specks import search
+from msvcl_core.analysis.weights import SearchNetworks
+from msvcl_core.threads import map_ahead
+from msvcl_training.engine.cache import CachedBreast
+from msvcl_training.engine.progress import say, tracked
+from msvcl_training.engine.run import Run
+from msvcl_training.simulation.tissue import fine_picture
+
+ENOUGH_IMAGES = 50
+LEAST_CUTOFF = -1.0
+
+
+def group_cutoffs(run: Run, networks: SearchNetworks, prior: GroupCutoffs) -> GroupCutoffs:
+    """Fine and coarse images each get their own, if enough of them are known to hold no group."""
+    schedule = run.preset.groups
+    assert schedule is not None
+    free = [one for one in run.validation if one.sample.free_of_groups and is_searchable(one.image)]
+
+    def chosen(name: str, breasts: Sequence[CachedBreast], share: float, otherwise: float) -> float:
+        if len(breasts) < ENOUGH_IMAGES:
+            say(f"Only {len(breasts)} {name} validation images are free of groups, so their threshold stays.")
+            return otherwise
+        pictures = map_ahead(lambda breast: fine_picture(breast, run.cache), breasts)
+        searches = (search(networks, one) for one in tracked(pictures, "Searching for groups", len(breasts)))
+        bests = [max((group.margin for group in groups_of(one, 0)), default=-np.inf) for one in searches]
+        return cutoff_marking(bests, share)
+
+    fine, coarse = (
+        [one for one in free if is_fine(one.image)],
+        [one for one in free if not is_fine(one.image)],
+    )
+    return GroupCutoffs(
+        fine=chosen("fine", fine, schedule.normals_marked, prior.fine),
+        coarse=chosen("coarse", coarse, schedule.coarse_normals_marked, prior.coarse),
+    )
+
+
+def cutoff_marking(bests: Sequence[float], share: float) -> float:
+    """Marks at most this share of the images, and never what the network itself takes for no group."""
+    first_unmarked = sorted(bests, reverse=True)[int(share * len(bests))]
+    return round(max(first_unmarked + 0.01, LEAST_CUTOFF), 3)

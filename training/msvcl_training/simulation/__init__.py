@@ -1,0 +1,1 @@
+"""Made-up calcifications, and what is mistaken for them, on real tissue."""
