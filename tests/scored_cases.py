@@ -4,7 +4,15 @@ import random
 from dataclasses import replace
 from pathlib import Path
 
-from msvcl_core.exam.findings import Birads, Density, DensityCategory, ImageResult, Mass, Status
+from msvcl_core.exam.findings import (
+    Birads,
+    Calcifications,
+    Density,
+    DensityCategory,
+    ImageResult,
+    Mass,
+    Status,
+)
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.image import ImageInfo, Side, Spacing, View
 from msvcl_core.splits import Split
@@ -41,6 +49,11 @@ def mark(box, score, **fields):
     return Mass(box=box, score=score, size_mm=8, nipple_mm=50, chest_wall_mm=50, **plain | fields)
 
 
+def group_mark(box):
+    plain = {"score": 0.9, "shown": True, "link": None, "size_mm": 5, "nipple_mm": 50, "chest_wall_mm": 50}
+    return Calcifications(box=box, specks=(), outline=(), **plain)
+
+
 def result(*marks, density=None):
     rated = density and Density(DensityCategory(density), density in "CD")
     return ImageResult(path=Path(), status=Status.ANALYSED, masses=marks, density=rated)
@@ -73,6 +86,8 @@ def noisy_results(samples, seed):
         ]
         density = chance.choice([sample.density, sample.density, *"ABCD"])
         suspicion = round(chance.uniform(0, 0.7) + 0.3 * bool(sample.breast_malignant), 1)
-        return replace(result(*marks, density=density), path=sample.image.path, suspicion=suspicion)
+        groups = tuple(group_mark(guess(group.box, 0, None, False).box) for group in sample.groups)
+        found = result(*marks, density=density)
+        return replace(found, path=sample.image.path, suspicion=suspicion, calcifications=groups)
 
     return [of(sample) for sample in samples]

@@ -10,8 +10,8 @@ from msvcl_training.evaluation.estimators import Patients
 from msvcl_training.evaluation.marks import Case
 from msvcl_training.evaluation.metrics import values
 from msvcl_training.evaluation.screening import screening_figures
-from msvcl_training.samples import LabelledMass
-from scored_cases import mark, noisy_results, result, sample, square
+from msvcl_training.samples import LabelledGroup, LabelledMass
+from scored_cases import group_mark, mark, noisy_results, result, sample, square
 from shared_data import SHARED, needs_shared
 
 CANCER = LabelledMass(box=square(0), lesion="1", malignant=True)
@@ -130,4 +130,28 @@ def test_figures_agree_with_the_independent_scorer(name, monkeypatch):
     assert len(both) >= 5
     assert {at: found[at[0]][at[1]] for at in both} == pytest.approx(
         {at: expected[at[0]][at[1]] for at in both}
+    )
+
+
+def test_a_group_on_an_image_that_was_not_searched_is_missed_and_that_image_is_not_quiet():
+    def searched(*boxes):
+        return replace(result(), calcifications=tuple(map(group_mark, boxes)))
+
+    cancer = {"places": (LabelledGroup(box=square(0), malignant=True),), "groups_annotated": True}
+    cases = [
+        *exam("within", searched(square(2, 8)), **cancer),
+        *exam("around", searched(square(0, 300)), **cancer),
+        *exam("elsewhere", searched(square(200)), **cancer),
+        *exam("too coarse", result(), **cancer),
+        *exam("normal", searched(square(0), square(99)), searched(), result(), groups_annotated=True),
+    ]
+    assert screened(cases)["calcifications"] == pytest.approx(
+        {
+            "groups": 4,
+            "shown_sensitivity": 0.5,
+            "shown_sensitivity_malignant": 0.5,
+            "searched": 5 / 7,
+            "marks_per_normal_image": 1,
+            "normal_images_marked": 0.5,
+        }
     )

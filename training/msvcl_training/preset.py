@@ -101,6 +101,7 @@ class GroupSchedule(Schedule):
     # The shares of the validation images without a group that may get a mark. They set its thresholds.
     normals_marked: float = Field(default=0.04, ge=0, lt=1)
     coarse_normals_marked: float = Field(default=0.18, ge=0, lt=1)
+    least_logit: float = 0  # for either threshold
 
 
 class Preset(Record):

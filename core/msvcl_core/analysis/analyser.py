@@ -14,7 +14,6 @@ import torch
 from msvcl_core.analysis.conclude import Cutoffs, Observed, conclude
 from msvcl_core.analysis.device import choose_device, fast_precision, make_fast
 from msvcl_core.analysis.grading import rating_of, risks_of
-from msvcl_core.analysis.groups import is_searchable
 from msvcl_core.analysis.manifest import GroupCutoffs, read_manifest
 from msvcl_core.analysis.observe import observe
 from msvcl_core.analysis.specks import Search, search
@@ -24,7 +23,7 @@ from msvcl_core.errors import UnreadableImage, UnsuitableImage, UserError
 from msvcl_core.exam.findings import ExamResult, ImageResult, Rating, Restyled, Unsearched
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.image import ImageInfo
-from msvcl_core.imaging.detail import FINE_MM
+from msvcl_core.imaging.detail import FINE_MM, is_searchable
 from msvcl_core.imaging.prepare import Prepared, prepare
 from msvcl_core.networks.generator import Generator
 from msvcl_core.networks.patches import PicturesInMemory, download

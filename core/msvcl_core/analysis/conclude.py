@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from msvcl_core.analysis.grading import density_of, rating_of, risks_of, suspicion_of
-from msvcl_core.analysis.groups import Group, groups_of, is_fine, linked_pairs
+from msvcl_core.analysis.groups import Group, groups_of, linked_pairs
 from msvcl_core.analysis.linking import best_pairs, confirmation_inputs, confirmed_logits
 from msvcl_core.analysis.manifest import Calibration, GroupCutoffs
 from msvcl_core.analysis.observe import Observation
@@ -17,6 +17,7 @@ from msvcl_core.exam.findings import Calcifications, Density, ImageResult, Mass,
 from msvcl_core.exam.geometry import Box, Point
 from msvcl_core.exam.grouping import paired_views
 from msvcl_core.exam.image import ImageInfo
+from msvcl_core.imaging.detail import is_fine
 from msvcl_core.imaging.transform import Floats, StoredToModel
 
 MOST_GROUP_RISK = 0.7

@@ -9,13 +9,10 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 
 from msvcl_core.analysis.specks import Search
-from msvcl_core.exam.image import ImageInfo
 from msvcl_core.imaging.landmarks import Landmarks
 from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.calcifications import GROUP_MM
 
-FINE_UP_TO_MM = 0.125  # of a stored pixel
-SEARCHED_UP_TO_MM = 0.205  # on larger pixels, too few specks survive for a search to mean anything
 CORE_MM = 4  # specks this near a judged place belong to its group
 GAP_MM = 3.5  # and so do those that gaps this small lead to
 LEAST_SPECKS = 3
@@ -46,14 +43,6 @@ class Group:
         """Between the two specks that lie farthest apart."""
         corners = cv2.convexHull(self.points_mm.astype(np.float32))
         return float(np.linalg.norm(corners - corners[:, 0], axis=2).max())
-
-
-def is_searchable(image: ImageInfo) -> bool:
-    return _pixel_mm(image) <= SEARCHED_UP_TO_MM
-
-
-def is_fine(image: ImageInfo) -> bool:
-    return _pixel_mm(image) <= FINE_UP_TO_MM
 
 
 def groups_of(found: Search, shown_from: float) -> list[Group]:
@@ -101,7 +90,3 @@ def _members(specks: KDTree, place: Floats) -> set[int]:
         members |= reached
         reached = set().union(*specks.query_ball_point(specks.data[list(reached)], GAP_MM)) & judged - members
     return members
-
-
-def _pixel_mm(image: ImageInfo) -> float:
-    return max(image.spacing.row_mm, image.spacing.col_mm) if image.spacing else np.inf

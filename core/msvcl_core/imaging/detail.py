@@ -5,9 +5,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from msvcl_core.exam.image import ImageInfo
 from msvcl_core.imaging.prepare import Greys
 
 FINE_MM = 0.1  # the pixel size at which calcifications are searched for
+FINE_UP_TO_MM = 0.125  # of a stored pixel
+SEARCHED_UP_TO_MM = 0.205  # on larger pixels, too few specks survive for a search to mean anything
 PX_PER_MM = 10
 BROAD_STEP = 5  # smooth maps are kept at one pixel in so many
 SURROUND_MM = 0.6
@@ -24,6 +27,14 @@ class Detail(NamedTuple):
     fine: Greys  # H x W: what is finer than about a millimetre
     broad: Greys  # H/5 x W/5: from there to about a centimetre, where vessels and coarse calcium show
     strength: Greys  # H/5 x W/5: the grey that a step of 1 stands for
+
+
+def is_searchable(image: ImageInfo) -> bool:
+    return _pixel_mm(image) <= SEARCHED_UP_TO_MM
+
+
+def is_fine(image: ImageInfo) -> bool:
+    return _pixel_mm(image) <= FINE_UP_TO_MM
 
 
 def detail_of(greys: Greys, least_strength: float = LEAST_STRENGTH) -> Detail:
@@ -48,6 +59,10 @@ def detail_of(greys: Greys, least_strength: float = LEAST_STRENGTH) -> Detail:
 
 def enlarged(smooth: Greys) -> Greys:
     return np.asarray(cv2.resize(smooth, None, fx=BROAD_STEP, fy=BROAD_STEP), np.float32)
+
+
+def _pixel_mm(image: ImageInfo) -> float:
+    return max(image.spacing.row_mm, image.spacing.col_mm) if image.spacing else np.inf
 
 
 def _shrunk(values: Greys) -> Greys:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from msvcl_core.exam.findings import ExamResult, ImageResult, Mass, Status
+from msvcl_core.exam.findings import Calcifications, ExamResult, ImageResult, Mass, Status
 from msvcl_core.exam.geometry import Box
 from msvcl_training.samples import LabelledMass, Sample
 
@@ -78,6 +78,10 @@ class Case:
     @cached_property
     def shown(self) -> list[tuple[Mass, LabelledMass | None]]:
         return assign((mark for mark in self.result.masses if mark.shown), self.sample.masses)
+
+    @property
+    def shown_groups(self) -> list[Calcifications]:
+        return [group for group in self.result.calcifications or () if group.shown]
 
     def found(self, mass: LabelledMass) -> bool:
         return any(hit is mass for _, hit in self.shown)

@@ -18,6 +18,7 @@ def screening_figures(cases: Sequence[Case], patients: Patients) -> dict[str, Fi
     return {
         "normals": _normals(annotated, patients),
         "cancers": _cancers(annotated, patients),
+        "calcifications": _calcifications([case for case in cases if case.sample.groups_annotated], patients),
         "breasts": _breasts([case for case in cases if case.sample.breast_malignant is not None], patients),
         "bands": _bands(cases, patients),
     }
@@ -59,6 +60,30 @@ def _cancers(cases: Sequence[Case], patients: Patients) -> Figures:
     }
 
 
+def _calcifications(cases: Sequence[Case], patients: Patients) -> Figures:
+    """A shown mark finds a group if either box holds the other's centre. What was not searched is missed."""
+    groups = [
+        (
+            case.patient,
+            group,
+            any(m.box.holds(group.box.centre) or group.box.holds(m.box.centre) for m in case.shown_groups),
+        )
+        for case in cases
+        for group in case.sample.groups
+    ]
+    # An image that was not searched would pass for a quiet one.
+    searched = [case for case in cases if case.result.calcifications is not None]
+    normals = [case for case in searched if not (case.sample.groups or case.sample.masses)]
+    return {
+        "groups": len(groups),
+        "shown_sensitivity": patients.mean((who, hit) for who, _, hit in groups),
+        "shown_sensitivity_malignant": patients.mean((who, hit) for who, one, hit in groups if one.malignant),
+        "searched": patients.mean((case.patient, case.result.calcifications is not None) for case in cases),
+        "marks_per_normal_image": patients.mean((case.patient, len(case.shown_groups)) for case in normals),
+        "normal_images_marked": patients.mean((case.patient, bool(case.shown_groups)) for case in normals),
+    }
+
+
 def _breasts(cases: Sequence[Case], patients: Patients) -> Figures:
     """These labels give no place, so any mark in a breast counts."""
     breasts = _grouped(cases, lambda case: case.sample.breast_key)
@@ -67,7 +92,9 @@ def _breasts(cases: Sequence[Case], patients: Patients) -> Figures:
     return {
         "breasts": len(breasts),
         "cancers": len(malignant),
-        "cancers_marked": patients.mean((v[0].patient, any(case.shown for case in v)) for v in malignant),
+        "cancers_marked": patients.mean(
+            (v[0].patient, any(case.shown or case.shown_groups for case in v)) for v in malignant
+        ),
         "cancer_auc": patients.auc(
             (v[0].patient, max(case.result.suspicion or 0 for case in v), bool(v[0].sample.breast_malignant))
             for v in breasts
@@ -91,9 +118,12 @@ def _bands(cases: Sequence[Case], patients: Patients) -> Figures:
             continue
         has_bands = result.model.bands is not None
         samples = [case.sample for case in exam]
-        if any(one.has_cancer for one in samples):
+        searched = [case.sample for case in exam if case.result.calcifications is not None]
+        if any(one.has_cancer for one in samples) or any(g.malignant for one in searched for g in one.groups):
             cancers.append((exam[0].patient, score_exam(result)))
-        elif len(samples) >= len(result.images) and all(one.annotated and not one.masses for one in samples):
+        elif len(samples) >= len(result.images) and all(
+            one.annotated and not (one.masses or one.groups) for one in samples
+        ):
             normals.append((exam[0].patient, score_exam(result)))
     figures: Figures = {"normals": len(normals), "cancers": len(cancers)}
     for name, exams in (("normals", normals), ("cancers", cancers)):

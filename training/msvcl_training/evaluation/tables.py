@@ -101,6 +101,20 @@ _BY_GROUP = (
         {"lesions": "Cancers", "found": "By shown marks", "found_with_faint": "With the faint marks"},
     ),
     _Layout(
+        "Calcifications",
+        "A shown mark finds a group if either box holds the other's centre. A group on an image that was "
+        "not searched is missed. Normal images hold no group and no mass.",
+        "calcifications",
+        {
+            "groups": "Groups",
+            "shown_sensitivity": "Found",
+            "shown_sensitivity_malignant": "Malignant found",
+            "marks_per_normal_image": "Marks per normal image",
+            "normal_images_marked": "Normal images marked",
+            "searched": "Images searched",
+        },
+    ),
+    _Layout(
         "Breasts with a pathology",
         "These labels give no place, so any shown mark in a breast counts. The AUC is of the breast's score.",
         "breasts",

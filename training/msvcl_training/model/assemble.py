@@ -11,8 +11,9 @@ from typing import Any
 import safetensors.torch
 
 from msvcl_core.analysis.device import fast_precision
-from msvcl_core.analysis.manifest import CARD_FILE, MANIFEST_FILE, Calibration, Manifest
+from msvcl_core.analysis.manifest import CARD_FILE, MANIFEST_FILE, Calibration, GroupCutoffs, Manifest
 from msvcl_core.analysis.weights import (
+    SearchNetworks,
     Weights,
     build_networks,
     checksum,
@@ -28,10 +29,12 @@ from msvcl_training.engine.run import Parent, Run
 from msvcl_training.engine.run_folder import MODEL_FOLDER
 from msvcl_training.model.calibrate import ObservedCase, calibrate, masses_of_known_risk, observe_cases
 from msvcl_training.model.card import model_card
+from msvcl_training.model.group_cutoffs import group_cutoffs
 from msvcl_training.model.thresholds import Thresholds, Validation, bands_for, threshold_to_match
 from msvcl_training.styles.stage import StyleSet
 
 UNTUNED = Thresholds(shown=0.25, faint=0.05)
+SEARCH_STAGES = {"specks", "groups"}
 
 
 def assemble(
@@ -42,20 +45,48 @@ def assemble(
         generator_name(place): one for place, one in enumerate(styles.generators.values())
     }
     stored = {name: packed(one, name == "masses" and run.preset.masses.int8) for name, one in named.items()}
-    cases = _validation_cases(run, run.architecture, lambda name: unpacked(stored[name]))
+    files = {weights_file(name): safetensors.torch.save(one) for name, one in stored.items()}
+    if run.parent:  # packed again, an 8-bit network would double in size
+        files |= {weights_file(name): (run.parent.folder / weights_file(name)).read_bytes() for name in kept}
 
+    def as_stored(name: str) -> Weights:
+        return unpacked(safetensors.torch.load(files[weights_file(name)]))
+
+    parent, trained = run.parent.manifest if run.parent else None, set(weights) - set(kept)
+    # The search for calcifications moves no score of a mass.
+    manifest = parent if parent and trained and trained <= SEARCH_STAGES else _calibrated(run, as_stored)
+    cutoffs = parent.calcifications if parent else None
+    if "groups" in trained:
+        networks = SearchNetworks.built(as_stored, run.device, fast_precision(run.device))
+        cutoffs = group_cutoffs(run, networks, cutoffs if cutoffs and "specks" in kept else GroupCutoffs())
+    checksums = {name: checksum(content) for name, content in files.items()}
+    finished = {
+        "version": digest([checksums, manifest.calibration, manifest.threshold, *filter(None, [cutoffs])])[
+            :10
+        ],
+        "calcifications": cutoffs,
+        "styles": styles.titles,
+        "looks": styles.looks,
+        "generators": tuple(styles.generators),
+        "history": (_history(run, kept, command), *(parent.history if parent else ())),
+        "checksums": checksums,
+    }
+    return _write_folder(run.folder.path / MODEL_FOLDER, manifest.model_copy(update=finished), files)
+
+
+def _calibrated(run: Run, weights: Callable[[str], Weights]) -> Manifest:
+    """All that a manifest says about masses."""
+    cases = _validation_cases(run, run.architecture, weights)
     parent, alike = run.parent.manifest if run.parent else None, _scaled_alike(run)
     population = _population(run, cases)
     calibration = calibrate(cases, alike.manifest.calibration if alike else Calibration())
     calibration = calibration.model_copy(update={"rates": bool(population)})
     validation = Validation(cases, calibration)
     thresholds = _thresholds(run, validation)
-    files = {weights_file(name): safetensors.torch.save(one) for name, one in stored.items()}
-    checksums = {name: checksum(content) for name, content in files.items()}
     vendors = {breast.image.vendor for breast in run.training} | set(parent.trained_on if parent else ())
-    manifest = Manifest(
+    return Manifest(
         name=run.preset.name,
-        version=digest([checksums, calibration, thresholds.shown])[:10],
+        version="",
         architecture=run.architecture,
         calibration=calibration,
         threshold=thresholds.shown,
@@ -64,14 +95,8 @@ def assemble(
         band_shares=validation.band_shares(thresholds.bands),
         operating_points=thresholds.points,
         population=population,
-        styles=styles.titles,
-        looks=styles.looks,
-        generators=tuple(styles.generators),
         trained_on=tuple(sorted(vendors)),
-        history=(_history(run, kept, command), *(parent.history if parent else ())),
-        checksums=checksums,
     )
-    return _write_folder(run.folder.path / MODEL_FOLDER, manifest, files)
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
@@ -143,6 +168,8 @@ def _history(run: Run, kept: Sequence[str], command: str) -> dict[str, Any]:
         "implants": bool(run.preset.detector.implants or run.preset.masses.implants),
         "new_mass_network": run.preset.masses.anew,
         "landmark_masks": sum(breast.sample.landmarks is not None for breast in breasts),
+        "groups": sum(len(breast.sample.groups) for breast in breasts),
+        "reviewed_places": sum(bool(place.verdict) for breast in breasts for place in breast.sample.places),
         "steps": run.folder.plan.steps,
         "kept": list(kept),
     }

@@ -5,6 +5,7 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 
 from msvcl_core.analysis.manifest import Manifest
+from msvcl_core.imaging.detail import FINE_UP_TO_MM, SEARCHED_UP_TO_MM
 from msvcl_training.evaluation.tables import markdown_tables
 
 
@@ -19,5 +20,7 @@ def model_card(manifest: Manifest) -> str:
         model=manifest,
         run=manifest.history[0],
         results=markdown_tables(evaluation) if evaluation else "",
+        fine_mm=FINE_UP_TO_MM,
+        searched_mm=round(SEARCHED_UP_TO_MM, 1),
         styles=manifest.metrics.get("styles"),
     )

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from msvcl_core.analysis.groups import groups_of, is_fine, is_searchable
+from msvcl_core.analysis.groups import groups_of
 from msvcl_core.analysis.manifest import GroupCutoffs
 from msvcl_core.analysis.specks import search
 from msvcl_core.analysis.weights import SearchNetworks
+from msvcl_core.imaging.detail import is_fine, is_searchable
 from msvcl_core.threads import map_ahead
 from msvcl_training.engine.cache import CachedBreast
 from msvcl_training.engine.progress import say, tracked
@@ -15,7 +16,6 @@ from msvcl_training.engine.run import Run
 from msvcl_training.simulation.tissue import fine_picture
 
 ENOUGH_IMAGES = 50
-LEAST_CUTOFF = -1.0
 
 
 def group_cutoffs(run: Run, networks: SearchNetworks, prior: GroupCutoffs) -> GroupCutoffs:
@@ -31,7 +31,7 @@ def group_cutoffs(run: Run, networks: SearchNetworks, prior: GroupCutoffs) -> Gr
         pictures = map_ahead(lambda breast: fine_picture(breast, run.cache), breasts)
         searches = (search(networks, one) for one in tracked(pictures, "Searching for groups", len(breasts)))
         bests = [max((group.margin for group in groups_of(one, 0)), default=-np.inf) for one in searches]
-        return cutoff_marking(bests, share)
+        return cutoff_marking(bests, share, schedule.least_logit)
 
     fine, coarse = (
         [one for one in free if is_fine(one.image)],
@@ -43,7 +43,7 @@ def group_cutoffs(run: Run, networks: SearchNetworks, prior: GroupCutoffs) -> Gr
     )
 
 
-def cutoff_marking(bests: Sequence[float], share: float) -> float:
-    """Marks at most this share of the images, and never what the network itself takes for no group."""
+def cutoff_marking(bests: Sequence[float], share: float, least: float) -> float:
+    """Marks at most this share of the images. It is never below `least`, however quiet they are."""
     first_unmarked = sorted(bests, reverse=True)[int(share * len(bests))]
-    return round(max(first_unmarked + 0.01, LEAST_CUTOFF), 3)
+    return round(max(first_unmarked + 0.01, least), 3)

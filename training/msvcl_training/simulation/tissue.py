@@ -7,9 +7,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from msvcl_core.analysis.groups import is_fine, is_searchable
 from msvcl_core.analysis.specks import squares
-from msvcl_core.imaging.detail import FINE_MM, PX_PER_MM, TISSUE_GREY
+from msvcl_core.imaging.detail import FINE_MM, PX_PER_MM, TISSUE_GREY, is_fine, is_searchable
 from msvcl_core.imaging.prepare import Greys, prepare
 from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.patches import download

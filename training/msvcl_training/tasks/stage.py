@@ -8,9 +8,9 @@ from typing import Any
 import torch
 
 from msvcl_core.analysis.device import fast_precision, make_fast
-from msvcl_core.analysis.groups import FINE_UP_TO_MM, is_searchable
 from msvcl_core.analysis.weights import Network, Weights, with_weights
 from msvcl_core.errors import UserError
+from msvcl_core.imaging.detail import FINE_UP_TO_MM, is_searchable
 from msvcl_core.networks.calcifications import GroupNetwork, SpeckNetwork
 from msvcl_core.networks.density import DensityNetwork
 from msvcl_core.networks.detector import Detector
