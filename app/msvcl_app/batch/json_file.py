@@ -75,7 +75,7 @@ def exam_entry(number: int, scored: ExamScore) -> Entry:
 
 
 def json_entry(image: ImageResult, exam: int | None = None, picture: Path | None = None) -> Entry:
-    entry = asdict(image) | {"path": str(image.path), "exam": exam}
+    entry: Entry = asdict(image) | {"path": str(image.path), "exam": exam}
     del entry["image_id"], entry["content"]
     if picture:
         entry["picture"] = str(picture)

@@ -51,7 +51,7 @@ def detail_of(greys: Greys, least_strength: float = LEAST_STRENGTH) -> Detail:
     roots = _shrunk(np.sqrt(np.abs(fine)))
     weights = ((small > TISSUE_GREY) & (roots**2 > LEAST_STRENGTH / 4)).astype(np.float32) + 1e-4
     strength = (_blurred(roots * weights, STRENGTH_MM) / _blurred(weights, STRENGTH_MM)) ** 2
-    usual = np.average(roots, weights=weights * (small + 1e-4)) ** 2
+    usual = float(np.average(roots, weights=weights * (small + 1e-4))) ** 2
     strength = np.maximum(strength, np.float32(max(least_strength, LEAST_SHARE * usual)))
     fine /= enlarged(strength)
     return Detail(fine, broad * small_inside / strength, strength)

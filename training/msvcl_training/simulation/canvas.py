@@ -52,13 +52,13 @@ class Canvas:
         picture = np.zeros((self.side_px,) * 2, np.uint8)
         thickness = max(round(width / FINE_MM), 1)
         cv2.polylines(picture, [self._fixed(points)], False, (255,), thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
-        return picture / np.float32(255)
+        return np.divide(picture, 255, dtype=np.float32)
 
     def shape(self, outline: Floats) -> Greys:
         """A picture that is 1 within the outline."""
         picture = np.zeros((self.side_px,) * 2, np.uint8)
         cv2.fillPoly(picture, [self._fixed(outline)], (255,), cv2.LINE_AA, _SUBPIXEL_BITS)
-        return picture / np.float32(255)
+        return np.divide(picture, 255, dtype=np.float32)
 
     def mottle(self, random: Generator, size: float) -> Greys:
         """Smooth noise with a spread of about 1."""

@@ -74,8 +74,8 @@ def exposed(tissue: Greys, canvas: Canvas, unit: Unit, random: Generator) -> Exp
     noise = blurred(random.standard_normal(tissue.shape, np.float32), unit.grain_px)
     # Continued beyond the picture's edge, which a unit does not blur.
     filled = np.where(inside, tissue, cv2.dilate(tissue, np.ones((9, 9), np.uint8)))
-    strength = np.abs(filled - cv2.blur(filled, (19, 19)))[::3, ::3]
-    strength = float((strength * lit[::3, ::3]).sum() / (lit[::3, ::3].sum() + 1))
+    rough = np.abs(filled - cv2.blur(filled, (19, 19)))[::3, ::3]
+    strength = float((rough * lit[::3, ::3]).sum() / (lit[::3, ::3].sum() + 1))
     noise *= 0.8 * unit.noise * strength / noise.std() * lit
     plain = np.maximum(unit.shown(filled, noise), FLOOR) * inside
 

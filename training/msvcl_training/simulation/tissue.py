@@ -58,7 +58,7 @@ class FinePictures:
         patch = squares(part, 1, np.minimum([[x, y]], 0), wanted)[0, 0]
         inside = cv2.resize((patch > 0).astype(np.float32), (side_px,) * 2, interpolation=cv2.INTER_AREA)
         patch = cv2.resize(patch, (side_px,) * 2, interpolation=cv2.INTER_AREA) * (inside > 0.99)
-        return np.ascontiguousarray(np.rot90(patch[:: random.choice([-1, 1])], random.integers(4)))
+        return np.ascontiguousarray(np.rot90(patch[:: random.choice([-1, 1])], int(random.integers(4))))
 
 
 class PlainTissue:

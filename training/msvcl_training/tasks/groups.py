@@ -92,7 +92,7 @@ class GroupTask(Task[GroupBatch]):
         return self.tissue.patch(PATCH_PX, random)
 
     def _around(self, places: Sequence[Place], random: Generator) -> Greys:
-        breast, centre_mm = places[random.integers(len(places))]
+        breast, centre_mm = places[int(random.integers(len(places)))]
         return self.pictures.patch(breast, centre_mm + random.normal(0, 1, 2), PATCH_PX, random)
 
 
