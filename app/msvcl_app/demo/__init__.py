@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msvcl_core.home import private_home
 
-_REVISION = 2  # raise it when the phantom changes, so that a stored copy is made again
+_REVISION = 3  # raise it when the phantom changes, so that a stored copy is made again
 
 
 def demo_exam() -> Path:

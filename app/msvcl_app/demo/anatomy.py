@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from msvcl_app.demo.sketch import WIDTH_MM, Layer, Sketch, rounded, smooth_step
+from msvcl_app.demo.calcifications import add_group
+from msvcl_app.demo.sketch import WIDTH_MM, Layer, Sketch, enlarged, rounded, smooth_step
 from msvcl_core.exam.geometry import Point
 from msvcl_core.exam.image import Side, View
 
@@ -12,6 +13,9 @@ MASS_SIDE = Side.LEFT
 MASS_RADIUS_MM = 8.0
 # The mass lies equally far behind the nipple in both views, in the upper outer quadrant.
 _MASS_BEHIND_MM, _MASS_ASIDE_MM = 62.0, 24.0
+GROUP_SIDE = Side.RIGHT
+_GROUP_BEHIND_MM, _GROUP_ASIDE_MM = 54.0, -20.0
+FINEST_TISSUE_MM = 0.14  # soft tissue has no finer detail, so it is enlarged from there, which is quicker
 
 
 @dataclass(frozen=True)
@@ -41,17 +45,34 @@ _SHAPES = {
 
 
 def mass_centre_mm(view: View) -> Point:
+    return _from_nipple(view, _MASS_BEHIND_MM, _MASS_ASIDE_MM)
+
+
+def group_centre_mm(view: View) -> Point:
+    return _from_nipple(view, _GROUP_BEHIND_MM, _GROUP_ASIDE_MM)
+
+
+def _from_nipple(view: View, behind_mm: float, aside_mm: float) -> Point:
     shape = _SHAPES[view]
     cos, sin = float(np.cos(shape.tilt)), float(np.sin(shape.tilt))
     return Point(
-        shape.nipple.x - _MASS_BEHIND_MM * cos + _MASS_ASIDE_MM * sin,
-        shape.nipple.y - _MASS_BEHIND_MM * sin - _MASS_ASIDE_MM * cos,
+        shape.nipple.x - behind_mm * cos + aside_mm * sin,
+        shape.nipple.y - behind_mm * sin - aside_mm * cos,
     )
 
 
 def draw_view(side: Side, view: View, seed: int, spacing_mm: float) -> Layer:
     """Grey from 0 to 1, hung in the standard way."""
-    sketch = Sketch(spacing_mm, np.random.default_rng([seed, side is Side.LEFT, view is View.CC]))
+    random = np.random.default_rng([seed, side is Side.LEFT, view is View.CC])
+    grey = enlarged(_soft_tissue(Sketch(max(spacing_mm, FINEST_TISSUE_MM), random), side, view), spacing_mm)
+    if side is GROUP_SIDE:
+        add_group(grey, spacing_mm, group_centre_mm(view), _SHAPES[view].tilt, random.spawn(1)[0])
+    grey += 0.02 * np.sqrt(grey) * random.standard_normal(grey.shape, np.float32)
+    grey = np.clip(grey, 0, 1, dtype=np.float32)
+    return grey if side is Side.LEFT else np.ascontiguousarray(grey[:, ::-1])
+
+
+def _soft_tissue(sketch: Sketch, side: Side, view: View) -> Layer:
     shape = _SHAPES[view]
     depth = sketch.depth(_closed(shape.skin))
     thickness = np.sqrt(1 - (1 - np.minimum(depth / 26, 1)) ** 2)
@@ -65,10 +86,9 @@ def draw_view(side: Side, view: View, seed: int, spacing_mm: float) -> Layer:
         tissue += _mass(sketch, mass_centre_mm(view)) * (1 - 0.6 * tissue)
     skin = 0.11 * np.exp(-(((depth - 0.6) / 0.8) ** 2))
     grey = 0.08 + 0.15 * thickness + skin + 0.8 * np.tanh(tissue / 0.8)
-    grey = np.maximum(grey * smooth_step(depth, 0.05, 0.5), _nipple(sketch, shape.nipple))
-    grey += 0.02 * np.sqrt(grey) * sketch.random.standard_normal(sketch.shape, np.float32)
-    grey = np.clip(grey, 0, 1, dtype=np.float32)
-    return grey if side is Side.LEFT else np.ascontiguousarray(grey[:, ::-1])
+    return np.asarray(
+        np.maximum(grey * smooth_step(depth, 0.05, 0.5), _nipple(sketch, shape.nipple)), np.float32
+    )
 
 
 def _closed(edge: list[tuple[float, float]]) -> np.ndarray:

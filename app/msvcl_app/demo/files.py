@@ -14,7 +14,7 @@ from msvcl_core.dicom.codes import BREAST, VIEWS
 from msvcl_core.dicom.header import PHANTOM_MODEL, PRODUCT
 from msvcl_core.exam.image import Side, View
 
-SPACING_MM = 0.14
+SPACING_MM = 0.1
 
 _AXES = {"RCC": "P\\L", "LCC": "A\\R", "RMLO": "P\\FL", "LMLO": "A\\FR"}
 
@@ -22,7 +22,7 @@ _AXES = {"RCC": "P\\L", "LCC": "A\\R", "RMLO": "P\\FL", "LMLO": "A\\FR"}
 def write_phantom(
     folder: Path, seed: int = 0, spacing_mm: float = SPACING_MM, revision: int = 0
 ) -> list[Path]:
-    """Each seed is another person, with a spiculated mass in the left breast."""
+    """Each seed is another person, with a spiculated mass on the left and calcifications on the right."""
 
     def write(position: tuple[View, Side]) -> Path:
         view, side = position

@@ -13,7 +13,7 @@ WIDTH_MM, HEIGHT_MM = 160.0, 230.0
 class Sketch:
     def __init__(self, spacing_mm: float, random: np.random.Generator) -> None:
         self.spacing_mm, self.random = spacing_mm, random
-        self.shape = (round(HEIGHT_MM / spacing_mm), round(WIDTH_MM / spacing_mm))
+        self.shape = _shape_at(spacing_mm)
         self.y, self.x = (np.indices(self.shape, np.float32) + 0.5) * np.float32(spacing_mm)
 
     def noise(self, grain_mm: float, octaves: int = 1, roughness: float = 0.6) -> Layer:
@@ -74,6 +74,14 @@ def rounded(corners: ArrayLike) -> Points:
         cuts = np.stack([0.75 * points[:-1] + 0.25 * points[1:], 0.25 * points[:-1] + 0.75 * points[1:]], 1)
         points = np.concatenate([points[:1], cuts.reshape(-1, 2), points[-1:]])
     return points
+
+
+def enlarged(grey: Layer, spacing_mm: float) -> Layer:
+    return np.maximum(_resized(grey, _shape_at(spacing_mm)), 0)
+
+
+def _shape_at(spacing_mm: float) -> tuple[int, int]:
+    return round(HEIGHT_MM / spacing_mm), round(WIDTH_MM / spacing_mm)
 
 
 def _resized(layer: Layer, shape: tuple[int, ...]) -> Layer:
