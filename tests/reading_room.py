@@ -14,6 +14,7 @@ from msvcl_app.window.main import MainWindow
 from msvcl_core.exam.findings import (
     Bands,
     Birads,
+    Calcifications,
     Density,
     DensityCategory,
     ExamResult,
@@ -21,6 +22,7 @@ from msvcl_core.exam.findings import (
     Mass,
     ModelId,
     Status,
+    Unsearched,
 )
 from msvcl_core.exam.geometry import Box, Point
 from msvcl_core.exam.grouping import group_exams
@@ -88,7 +90,35 @@ MASSES = {
 }
 
 
-def result_of(exam, masses=MASSES, model=MODEL):
+def group(box=ELSEWHERE, score=0.8, link=None):
+    """Five specks in a diamond, whose longer diagonal is its extent."""
+    x, y = box.centre
+    outline = (Point(box.x0, y), Point(x, box.y0), Point(box.x1, y), Point(x, box.y1))
+    return Calcifications(
+        box=box,
+        score=score,
+        shown=score >= MODEL.threshold,
+        faint=score < MODEL.threshold,
+        link=link,
+        size_mm=box.width / 4,
+        nipple_mm=80.0,
+        chest_wall_mm=26.0,
+        specks=(box.centre, *(Point((x + each.x) / 2, (y + each.y) / 2) for each in outline)),
+        outline=outline,
+    )
+
+
+def marks_in(marks, label, unsearched):
+    """`unsearched` gives, by view, why it was not searched. Without it the model has no such networks."""
+    own, why = marks.get(label, ()), Unsearched.NO_NETWORK if unsearched is None else unsearched.get(label)
+    return {
+        "masses": tuple(each for each in own if isinstance(each, Mass)),
+        "calcifications": None if why else tuple(each for each in own if isinstance(each, Calcifications)),
+        "unsearched": why,
+    }
+
+
+def result_of(exam, masses=MASSES, model=MODEL, unsearched=None):
     density = Density(DensityCategory.B, dense=False)
 
     def analysed(image):
@@ -104,7 +134,7 @@ def result_of(exam, masses=MASSES, model=MODEL):
             nipple=Point(nipple, 200),
             chest_wall=(Point(wall, 0), Point(wall, 400)),
             side=image.side,
-            masses=tuple(masses.get(image.label, ())),
+            **marks_in(masses, image.label, unsearched),
             suspicion=max((each.score for each in masses.get(image.label, ())), default=0.04),
         )
 
@@ -112,11 +142,11 @@ def result_of(exam, masses=MASSES, model=MODEL):
     return ExamResult(model, tuple(images), density)
 
 
-def store_results(folder, masses=MASSES, model=MODEL):
+def store_results(folder, masses=MASSES, model=MODEL, unsearched=None):
     """As `msvcl serve` would have left them, so the window needs no worker."""
     store = Store()
     for exam in group_exams(entry for entry in scan([folder]) if not isinstance(entry, ImageResult)):
-        store.results.save(exam, result_of(exam, masses, model))
+        store.results.save(exam, result_of(exam, masses, model, unsearched))
     store.close()
     return folder
 

@@ -62,14 +62,15 @@ class Headless:
         if self.station:
             self.station.close()
 
-    def open(self, *paths, masses=MASSES, look=True):
+    def open(self, *paths, masses=MASSES, look=True, unsearched=None):
         """The model finds `masses`, unless that is None."""
         station = self.station
         station.clear()
         station.open_paths(list(paths))
         self.wait(lambda: station.settled)
         if self.session and masses is not None:
-            station.store.results.save(self.session.exam, result_of(self.session.exam, masses, self.model))
+            result = result_of(self.session.exam, masses, self.model, unsearched)
+            station.store.results.save(self.session.exam, result)
             station.analysis.attach(self.session)
         if self.session and look:
             self.session.note_seen()

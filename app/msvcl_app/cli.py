@@ -64,7 +64,7 @@ def view(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Read mammograms, with masses marked by a model. Research software, not a medical device."""
+    """Read mammograms, with a model's marks. Research software, not a medical device."""
     if alpha is not None and style is None:
         raise typer.BadParameter("It needs --style.", param_hint="--alpha")
     if paths:

@@ -160,7 +160,7 @@ def _self_test(analyser: "Analyser") -> str:
     results = analyser.analyse(images).images
     if refused := [result for result in results if result.status is not Status.ANALYSED]:
         raise UserError(f"The synthetic exam was not analysed. {refused[0].reason}")
-    marks = sum(len(result.masses) for result in results)
+    marks = sum(len(result.proposals) for result in results)
     return (
         f"{len(results)} synthetic views analysed in {time.perf_counter() - start:.1f} s, with {marks} marks"
     )

@@ -15,9 +15,10 @@ from msvcl_app.pacs.inbox import Inbox, Waiting, received_in
 from msvcl_app.pacs.listener import listening
 from msvcl_app.pacs.outbox import Outbox
 from msvcl_app.reading.analysis_state import summarise
+from msvcl_app.reading.marked import summary_words
 from msvcl_app.reading.signed import Snapshot
 from msvcl_app.reading.suggestions import weakest_score
-from msvcl_app.reading.wording import ANALYSIS_STATES, counted
+from msvcl_app.reading.wording import counted
 from msvcl_app.store.backup_schedule import backing_up
 from msvcl_app.store.store import Store, store_file
 from msvcl_core.errors import UserError
@@ -96,7 +97,7 @@ class Service:
             "Exam %s, %s: %s.",
             name,
             counted(len(exam.readable), "image"),
-            ANALYSIS_STATES[summarise(result).state],
+            summary_words(summarise(result)),
         )
         receivers = [node for node in self._network.nodes if node.gets_results]
         if receivers and any(image.kind is not ImageKind.OTHER for image in exam.images):

@@ -76,7 +76,7 @@ def test_a_killed_worker_costs_one_exam_and_the_next_one_analyses_rates_and_rest
     assert "AI suggests BI-RADS" in room.words(room.window.findings.cards[-1])
 
     asked, ask, result = [], worker.ask, room.session.result
-    worker.ask = lambda request: asked.append(request) or ask(request)
+    worker.ask = lambda request, early: asked.append(request) or ask(request, early)
     room.press("S")
     original = room.screen(room.pane("LCC"))
     room.press(*"." * 10, "S", "S", *"." * 10)

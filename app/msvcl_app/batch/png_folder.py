@@ -7,8 +7,9 @@ from textwrap import wrap
 from msvcl_app.batch.terminal import printable
 from msvcl_app.display.picture import load_picture
 from msvcl_app.export.picture import Marking, Thumbnail, with_text_below
-from msvcl_app.reading.analysis_state import image_state
-from msvcl_app.reading.wording import ANALYSIS_STATES, INTENDED_USE, density_words, mass_words
+from msvcl_app.reading.marked import image_words, proposal_words, unsearched_words
+from msvcl_app.reading.suggestions import mark_of
+from msvcl_app.reading.wording import INTENDED_USE, density_words
 from msvcl_core.errors import UnreadableImage
 from msvcl_core.exam.findings import ImageResult, ModelId
 from msvcl_core.exam.image import ImageInfo
@@ -30,9 +31,11 @@ class PngFolder:
             thumbnail = Thumbnail.of(load_picture(image), LONGER_SIDE_PX)
         except UnreadableImage:  # its reason is in the results
             return None
-        shown = [Marking(mass.box, mass_words(mass)) for mass in result.masses if mass.shown]
-        state = result.reason and f"could not be analysed. {result.reason}"
-        heading = f"{image.label}: {state or ANALYSIS_STATES[image_state(result)]}"
+        shown = [
+            Marking(mark_of(image.id, each), proposal_words(each)) for each in result.proposals if each.shown
+        ]
+        state = f"could not be analysed. {result.reason}" if result.reason else image_words(result)
+        heading = ", ".join(filter(None, [f"{image.label}: {state}", unsearched_words(result)]))
         density = f"Density {density_words(result.density.category)}. " if result.density else ""
         footing = f"{density}AI suggestions of {self._model.name} {self._model.version}. {INTENDED_USE}"
         source = wrap(printable(f"Source: {image.path}"), _PATH_CHARACTERS)

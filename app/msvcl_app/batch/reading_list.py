@@ -12,8 +12,9 @@ from rich.table import Table
 from rich.text import Text
 
 from msvcl_app.batch.terminal import printable, widen_for_a_pipe
+from msvcl_app.reading.calcifications import host_of
 from msvcl_app.reading.identity import day
-from msvcl_app.reading.lesion import Lesion
+from msvcl_app.reading.lesion import Lesion, Mark
 from msvcl_app.reading.location import locate
 from msvcl_app.reading.pathology import Pathology
 from msvcl_app.reading.report import signed_by
@@ -21,6 +22,7 @@ from msvcl_app.reading.signed import SignedReading
 from msvcl_app.reading.wording import counted
 from msvcl_core.atomic import replacing
 from msvcl_core.errors import UserError
+from msvcl_core.exam.image import ImageInfo
 
 FORMAT = 1
 Entry = dict[str, Any]
@@ -119,8 +121,16 @@ def _finding(lesion: Lesion, signed: SignedReading, pathology: Pathology) -> Ent
         "side": locate(lesion, signed.by_id, signed.result).side,
         "category": lesion.category,
         "pathology": pathology.lesions.get(lesion.id),
-        "marks": [{"uid": i.uid, "view": i.label, "box": mark.box, "slice": mark.slice} for mark, i in marks],
+        "in_mass": host.number if (host := host_of(lesion, signed.findings)) else None,
+        "marks": [_mark(*each) for each in marks],
     }
+
+
+def _mark(mark: Mark, image: ImageInfo) -> Entry:
+    entry: Entry = {"uid": image.uid, "view": image.label, "box": mark.box, "slice": mark.slice}
+    if group := mark.group:
+        entry |= {"outline": group.outline, "specks": len(group.specks), "size_mm": group.extent_mm}
+    return entry
 
 
 def _cell(value: object) -> str:

@@ -39,7 +39,8 @@ class Batch:
 
 def run(batch: Batch) -> int:
     """The exit status. Raises UserError for what makes the whole batch impossible."""
-    model = read_manifest(batch.model).id
+    manifest = read_manifest(batch.model)
+    model = manifest.id
     console, errors = Console(highlight=False), Console(stderr=True, highlight=False)
     terminal, export_failed = Terminal(console, batch.faint), False
 
@@ -80,7 +81,7 @@ def run(batch: Batch) -> int:
             if isinstance(entry, ImageResult):
                 terminal.add([entry])
                 add_json([json_entry(entry)], None)
-    terminal.finish(model)
+    terminal.finish(manifest)
     if not entries:
         errors.print(
             f"No table row has the split {batch.split}." if batch.split else "There are no files there."

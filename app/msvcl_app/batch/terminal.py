@@ -8,17 +8,21 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from msvcl_app.reading.analysis_state import AnalysisState
-from msvcl_app.reading.wording import (
-    ANALYSIS_STATES,
-    INTENDED_USE,
+from msvcl_app.reading.marked import (
+    MASSES_AND_GROUPS,
     MASSES_ONLY,
+    image_words,
+    proposal_words,
+    unsearched_words,
+)
+from msvcl_app.reading.wording import (
+    INTENDED_USE,
     counted,
-    mass_words,
     model_words,
     suspicion_sentences,
 )
-from msvcl_core.exam.findings import Density, ImageResult, ModelId, Status
+from msvcl_core.analysis.manifest import Manifest
+from msvcl_core.exam.findings import Density, FindingKind, ImageResult, Status, Unsearched
 from msvcl_core.exam.scores import ExamScore
 
 _WIDTH_OF_A_PIPE = 160
@@ -66,11 +70,12 @@ class Terminal:
         if words := suspicion_sentences(scored, bool(density and density.dense)):
             self._console.print(Text(f"  {words}", "bold"))
 
-    def finish(self, model: ModelId) -> None:
+    def finish(self, manifest: Manifest) -> None:
         counts = ", ".join(f"{self.counts[status]:,} {status}" for status in Status)
+        scope = MASSES_AND_GROUPS if manifest.calcifications else MASSES_ONLY
         lines = [
             f"\n{counted(self.counts.total(), 'file')}: {counts}.",
-            f"Model {model_words(model)}. {MASSES_ONLY}",
+            f"Model {model_words(manifest.id)}. {scope}",
             INTENDED_USE,
         ]
         self._console.print(Text("\n".join(lines)))
@@ -93,6 +98,13 @@ def _short(path: Path) -> str:
 def _result(image: ImageResult, with_faint: bool) -> Text:
     if image.status is not Status.ANALYSED:
         return Text(f"{image.status}: {printable(image.reason or '')}", _STYLES[image.status])
-    shown = [Text(f"mass, {mass_words(mass)}", "yellow") for mass in image.masses if mass.shown]
-    faint = [Text(f"faint, {mass_words(mass)}", "dim") for mass in image.masses if with_faint and mass.faint]
-    return Text("\n").join([*(shown or [Text(ANALYSIS_STATES[AnalysisState.UNMARKED])]), *faint])
+    lines = [
+        Text(f"{each.kind.words}, {proposal_words(each)}", "yellow") for each in image.proposals if each.shown
+    ]
+    lines = lines or [Text(image_words(image))]
+    for each in (each for each in image.proposals if with_faint and each.faint):
+        name = "faint" if each.kind is FindingKind.MASS else f"faint {each.kind.words}"
+        lines.append(Text(f"{name}, {proposal_words(each)}", "dim"))
+    if image.unsearched is Unsearched.TOO_COARSE:  # of a model that never searches, the last lines say so
+        lines.append(Text(unsearched_words(image), "dim"))
+    return Text("\n").join(lines)

@@ -12,8 +12,8 @@ CROP_MARGIN = 1.7  # a crop's side, as a multiple of the lesion's
 SMALLEST_CROP_MM = 25.0
 
 
-def crop_around(picture: Picture, box: Box, side_px: int) -> tuple[NDArray[np.uint8], Box]:
-    """A square of greys, and the box in it."""
+def crop_around(picture: Picture, box: Box, side_px: int) -> tuple[NDArray[np.uint8], Placement]:
+    """A square of greys, and where the image lies in it."""
     box_mm = Placement(picture, Point(0, 0), 1.0).box_to_screen(box)
     scale = side_px / max(CROP_MARGIN * max(box_mm.width, box_mm.height), SMALLEST_CROP_MM)
     placement = Placement(picture, Point(*(side_px / 2 - mm * scale for mm in box_mm.centre)), scale)
@@ -21,4 +21,4 @@ def crop_around(picture: Picture, box: Box, side_px: int) -> tuple[NDArray[np.ui
     if frame := Renderer().frame(placement, Box(0, 0, side_px, side_px), Tone()):
         x, y, grey = frame
         crop[y : y + grey.shape[0], x : x + grey.shape[1]] = grey
-    return crop, placement.box_to_screen(box)
+    return crop, placement

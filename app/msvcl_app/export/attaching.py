@@ -36,7 +36,7 @@ def attach(
             digests[image.id], overviews[image.id] = picture.pixels.digest, _overview(picture)
             for finding in snapshot.findings:
                 if mark := finding.mark_in(image.id):
-                    jpeg = _encoded(key_picture(picture, mark.box, KEY_PICTURE_PX))
+                    jpeg = _encoded(key_picture(picture, mark, KEY_PICTURE_PX))
                     key_pictures.append(KeyPicture(finding.number, image.label, jpeg))
 
     for _ in map_ahead(take, [(image, on_screen(image)) for image in snapshot.images]):

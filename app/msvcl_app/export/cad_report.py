@@ -1,12 +1,15 @@
 """The Mammography CAD SR (PS3.16 TID 4000)."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
+import numpy as np
 from pydicom import Dataset
 
 from msvcl_app.export import words
 from msvcl_app.export.study import Study, by_series
-from msvcl_app.reading.lesion import Lesion, Mark, Verdict
+from msvcl_app.reading.calcifications import host_of
+from msvcl_app.reading.lesion import GroupShape, Lesion, Mark, Verdict
+from msvcl_app.reading.marked import can_search
 from msvcl_app.reading.signed import Snapshot
 from msvcl_app.reading.suggestions import proposal_of
 from msvcl_core.dicom import classes, codes
@@ -15,10 +18,11 @@ from msvcl_core.dicom.codes import Code
 from msvcl_core.dicom.content import CONTAINS, CONTEXT, INFERRED, MODIFIER, PROPERTY, dataset
 from msvcl_core.dicom.header import PRODUCT
 from msvcl_core.exam.findings import FindingKind
-from msvcl_core.exam.geometry import Box, Point
-from msvcl_core.exam.image import ImageInfo
+from msvcl_core.exam.geometry import Point
+from msvcl_core.exam.image import ImageId, ImageInfo
 from msvcl_core.exam.scores import score_exam
 
+Failures = dict[Code, Collection[ImageId]]  # for each algorithm, the images on which it gave no result
 _LIBRARY = (1, 2)  # the Image Library's position: the root's second child
 # What a lesion is called in one image, and across two.
 _FINDINGS = {
@@ -51,8 +55,8 @@ def cad_report(snapshot: Snapshot, study: Study) -> Dataset:
                 sr.code(MODIFIER, codes.LANGUAGE, codes.ENGLISH),
                 sr.container(CONTAINS, codes.IMAGE_LIBRARY, library),
                 tree.summary(study.correction),
-                tree.work(codes.DETECTIONS, codes.OPACITY),
-                tree.work(codes.ANALYSES, codes.COMPOSITION_ANALYSIS),
+                tree.work(codes.DETECTIONS, tree.detections),
+                tree.work(codes.ANALYSES, {codes.COMPOSITION_ANALYSIS: snapshot.failures.keys()}),
             ],
         )
     )
@@ -68,11 +72,6 @@ def cad_report(snapshot: Snapshot, study: Study) -> Dataset:
     ]:
         report.PredecessorDocumentsSequence = _references(replaced)
     return report
-
-
-def outline(box: Box) -> list[Point]:
-    corners = [Point(box.x0, box.y0), Point(box.x1, box.y0), Point(box.x1, box.y1), Point(box.x0, box.y1)]
-    return [*corners, corners[0]]
 
 
 def _references(objects: Sequence[Dataset]) -> list[Dataset]:
@@ -96,11 +95,16 @@ class _Tree:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._positions = {image.id: (*_LIBRARY, n) for n, image in enumerate(snapshot.images, 1)}
+        self.detections: Failures = {codes.OPACITY: snapshot.failures.keys()}
+        if snapshot.result and can_search(snapshot.result):
+            # An image that was too coarse must not pass for one without calcifications.
+            unsearched = {each.image_id for each in snapshot.result.images if each.calcifications is None}
+            self.detections |= dict.fromkeys((codes.CALCIFICATION_CLUSTER, codes.CALCIFICATION), unsearched)
 
     def summary(self, correction: list[str]) -> Dataset:
         """TID 4001. Its code tells of the model's run, and of the marks that this report presents."""
         snapshot = self._snapshot
-        if not snapshot.failures:
+        if not any(self.detections.values()):
             value = codes.ALL_WITH_FINDINGS if snapshot.standing else codes.ALL_WITHOUT_FINDINGS
         elif snapshot.standing:
             value = codes.SOME_WITH_FINDINGS
@@ -117,17 +121,22 @@ class _Tree:
         body = [overview, *self._algorithm(PROPERTY), *self._scores()]
         return sr.code(CONTAINS, codes.SUMMARY, value, [*body, *impressions])
 
-    def work(self, work: codes.Work, performed: Code) -> Dataset:
+    def work(self, work: codes.Work, failures: Failures) -> Dataset:
         """TID 4015 and 4016: on which images an algorithm succeeded, and on which it failed."""
         if self._snapshot.result is None:
             return sr.code(CONTAINS, work.summary, codes.NOT_ATTEMPTED)
-        failed = [image for image in self._positions if image in self._snapshot.failures]
-        succeeded = [image for image in self._positions if image not in failed]
-        groups = []
-        for name, those in ((work.successful, succeeded), (work.failed, failed)):
-            if images := [sr.by_reference(PROPERTY, self._positions[image]) for image in those]:
-                done = sr.code(CONTAINS, work.performed, performed, self._algorithm(PROPERTY) + images)
-                groups.append(sr.container(INFERRED, name, [done]))
+        succeeded: list[Dataset] = []
+        failed: list[Dataset] = []
+        for performed, failed_on in failures.items():
+            for items, those in ((succeeded, self._positions.keys() - failed_on), (failed, failed_on)):
+                if images := [
+                    sr.by_reference(PROPERTY, at) for i, at in self._positions.items() if i in those
+                ]:
+                    items.append(
+                        sr.code(CONTAINS, work.performed, performed, self._algorithm(PROPERTY) + images)
+                    )
+        named = ((work.successful, succeeded), (work.failed, failed))
+        groups = [sr.container(INFERRED, name, items) for name, items in named if items]
         status = codes.FAILED if not succeeded else codes.PARTLY_SUCCEEDED if failed else codes.SUCCEEDED
         return sr.code(CONTAINS, work.summary, status, groups)
 
@@ -179,9 +188,23 @@ class _Tree:
                 else []
             ),
             sr.points(PROPERTY, codes.CENTRE, [mark.box.centre], image),
-            sr.points(PROPERTY, codes.OUTLINE, outline(mark.box), image),
+            sr.points(PROPERTY, codes.OUTLINE, mark.outline, image),
         ]
+        if host_of(lesion, self._snapshot.standing):
+            body.append(sr.code(PROPERTY, codes.DISTRIBUTION, codes.WITHIN_A_MASS))
+        if mark.group:
+            body += _measurements(mark.group, self._snapshot.by_id[mark.image], image)
+            body += [self._speck(speck, image, shown) for speck in mark.group.specks]
         return sr.code(relationship, codes.FINDING, _FINDINGS[lesion.kind][0], body)
+
+    def _speck(self, at: Point, image: Sequence[int], shown: bool) -> Dataset:
+        """A viewer may show it on request."""
+        body = [
+            sr.code(MODIFIER, codes.INTENT, codes.OPTIONAL if shown else codes.NOT_FOR_PRESENTATION),
+            *self._algorithm(PROPERTY),
+            sr.points(PROPERTY, codes.CENTRE, [at], image),
+        ]
+        return sr.code(INFERRED, codes.FINDING, codes.CALCIFICATION, body)
 
     def _density(self) -> list[Dataset]:
         if (category := words.density_of(self._snapshot)) is None:
@@ -203,6 +226,19 @@ class _Tree:
             sr.text(relationship, codes.ALGORITHM_NAME, name),
             sr.text(relationship, codes.ALGORITHM_VERSION, model.version if model else "none"),
         ]
+
+
+def _measurements(group: GroupShape, image: ImageInfo, position: Sequence[int]) -> list[Dataset]:
+    """TID 4010. The extent's path joins the two specks that lie farthest apart."""
+    assert image.spacing is not None
+    specks_mm = np.array(group.specks) * (image.spacing.col_mm, image.spacing.row_mm)
+    apart = np.linalg.norm(specks_mm - specks_mm[:, None], axis=2)
+    ends = [group.specks[end] for end in divmod(int(apart.argmax()), len(apart))]
+    path = sr.points(INFERRED, codes.PATH, ends, position)
+    return [
+        sr.number(PROPERTY, codes.NUMBER_OF_CALCIFICATIONS, len(group.specks), codes.NO_UNITS),
+        sr.number(PROPERTY, codes.LONG_AXIS, group.extent_mm, codes.MILLIMETRE, [path]),
+    ]
 
 
 def _intent(shown: bool) -> Dataset:

@@ -10,6 +10,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from msvcl_app.display.crop import crop_around
 from msvcl_app.display.picture import Picture, extent_mm
+from msvcl_app.display.placement import overlap
+from msvcl_app.reading.lesion import Mark
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.image import ImageInfo, Orientation, Spacing
 from msvcl_core.imaging.transform import StoredToModel, turned
@@ -19,7 +21,7 @@ TEXT, SUGGESTED, CONFIRMED = "#e6e9ee", "#ffc24b", "#5fd4f4"
 
 
 class Marking(NamedTuple):
-    box: Box  # stored pixels
+    mark: Mark
     caption: str
     colour: str = SUGGESTED
 
@@ -44,20 +46,31 @@ class Thumbnail:
         scale = Spacing(height / self.image.rows, width / self.image.columns)
         to_picture = StoredToModel.of(self.image.columns, self.image.rows, scale, self.turn, (0, 0))
         draw, face = ImageDraw.Draw(picture), font(max(14, picture.height // 60))
-        for box, caption, colour in markings:
-            x0, y0, x1, y1 = to_picture.boxes_to_model(box)[0].tolist()
-            draw.rectangle((x0, y0, x1, y1), outline=colour, width=max(1, picture.height // 700))
-            x = max(2, min(x0, picture.width - face.getlength(caption) - 2))
-            y = y1 + 4 if y0 < 2 * face.size else y0 - face.size - 6
+        captions: list[Box] = []
+        for mark, caption, colour in markings:
+            x0, y0, _, y1 = to_picture.boxes_to_model(mark.box)[0].tolist()
+            draw.line(
+                to_picture.points_to_model(mark.outline).ravel().tolist(),
+                colour,
+                max(1, picture.height // 700),
+            )
+            length, line = face.getlength(caption), face.size + 4
+            x = max(2, min(x0, picture.width - length - 2))
+            y = y1 + 4 if y0 < 2 * face.size else y0 - line - 2
+            while any(overlap(Box(x, y, x + length, y + line), other) for other in captions):
+                y = max(y + line, y1 + 4)  # a group in a mass would write over the mass's caption
+            captions.append(Box(x, y, x + length, y + line))
             draw.text((x, y), caption, colour, face, stroke_width=2, stroke_fill="black")
         return picture
 
 
-def key_picture(whole: Picture, box: Box, side_px: int) -> Image.Image:
+def key_picture(whole: Picture, mark: Mark, side_px: int) -> Image.Image:
     """A finding and its surroundings, outlined."""
-    grey, outline = crop_around(whole, box, side_px)
+    grey, placement = crop_around(whole, mark.box, side_px)
     picture = Image.fromarray(grey).convert("RGB")
-    ImageDraw.Draw(picture).rectangle(outline, outline=CONFIRMED, width=max(1, side_px // 200))
+    ImageDraw.Draw(picture).line(
+        [*map(placement.to_screen, mark.outline)], CONFIRMED, max(1, side_px // 200), "curve"
+    )
     return picture
 
 

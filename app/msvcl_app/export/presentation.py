@@ -6,10 +6,11 @@ from collections.abc import Callable, Mapping
 from pydicom import Dataset
 
 from msvcl_app.export import words
-from msvcl_app.export.cad_report import outline
 from msvcl_app.export.study import Study, by_series
 from msvcl_app.reading.attachments import Overview
 from msvcl_app.reading.lesion import Verdict
+from msvcl_app.reading.location import result_for
+from msvcl_app.reading.marked import unsearched_words
 from msvcl_app.reading.signed import Snapshot
 from msvcl_core.dicom import classes
 from msvcl_core.dicom.content import dataset, flat, reference
@@ -92,16 +93,17 @@ def _state(snapshot: Snapshot, study: Study, views: dict[ImageInfo, Overview], n
 
 def _annotations(snapshot: Snapshot, image: ImageInfo) -> list[Dataset]:
     marked = [(lesion, mark) for lesion in snapshot.standing if (mark := lesion.mark_in(image.id))]
-    said = words.image_note(snapshot, image)
-    state = f"{said.capitalize()}. " if said else ""
+    found = result_for(image.id, snapshot.result)
+    said = [words.image_note(snapshot, image), unsearched_words(found) if found else ""]
+    state = "".join(f"{each.capitalize()}. " for each in said if each)
     note = _text(f"{state}Research software, not for diagnosis.", Point(0.02, 0.96), "DISPLAY")
     annotations = [dataset(GraphicLayer="NOTES", TextObjectSequence=[note])]
     for lesion, mark in marked:
         line = dataset(
             GraphicAnnotationUnits="PIXEL",
             GraphicDimensions=2,
-            NumberOfGraphicPoints=5,
-            GraphicData=flat(outline(mark.box)),
+            NumberOfGraphicPoints=len(mark.outline),
+            GraphicData=flat(mark.outline),
             GraphicType="POLYLINE",
             GraphicFilled="N",
         )

@@ -65,9 +65,7 @@ def _sheet(snapshot: Snapshot, views: Mapping[ImageId, Overview]) -> Image.Image
 
 def _markings(snapshot: Snapshot, image: ImageInfo) -> list[Marking]:
     return [
-        Marking(
-            mark.box, words.caption(lesion), CONFIRMED if lesion.verdict is Verdict.CONFIRMED else SUGGESTED
-        )
+        Marking(mark, words.caption(lesion), CONFIRMED if lesion.verdict is Verdict.CONFIRMED else SUGGESTED)
         for lesion in snapshot.standing
         if (mark := lesion.mark_in(image.id))
     ]

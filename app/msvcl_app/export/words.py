@@ -1,18 +1,20 @@
 """What an export says, in the words that its three objects share."""
 
+from msvcl_app.reading.analysis_state import marked_in
 from msvcl_app.reading.identity import Patient
 from msvcl_app.reading.lesion import Lesion, Verdict
+from msvcl_app.reading.location import result_for
+from msvcl_app.reading.marked import nothing_marked, search_words
 from msvcl_app.reading.report import finding_sentence, signed_by
 from msvcl_app.reading.signed import SignedReading, Snapshot
 from msvcl_app.reading.wording import (
     INTENDED_USE,
-    MASSES_ONLY,
     SUGGESTIONS,
     density_words,
     model_words,
     suspicion_sentences,
 )
-from msvcl_core.exam.findings import DensityCategory
+from msvcl_core.exam.findings import DensityCategory, FindingKind
 from msvcl_core.exam.image import ImageInfo, Side, View
 from msvcl_core.exam.scores import score_exam
 
@@ -43,9 +45,10 @@ def overview(snapshot: Snapshot) -> list[str]:
     if absent := [side + view for view in (View.CC, View.MLO) for side in Side if (side, view) not in here]:
         lines.append(f"These results cover no image labelled {' or '.join(absent)}.")
     if not snapshot.standing and len(failures) < len(snapshot.images) and not _says_more(snapshot):
-        lines.append("No mass marked" + (" in the other images." if failures else "."))
+        said = nothing_marked(result is not None and marked_in(result.images).searched).capitalize()
+        lines.append(f"{said} in the other images." if failures else f"{said}.")
     if snapshot.model:
-        lines.append(f"Model {model_words(snapshot.model)}. {MASSES_ONLY}")
+        lines.append(f"Model {model_words(snapshot.model)}. {search_words(result, snapshot.images)}".strip())
     return list(filter(None, lines))
 
 
@@ -55,7 +58,10 @@ def image_note(snapshot: Snapshot, image: ImageInfo) -> str:
         return "could not be analysed"
     if any(lesion.mark_in(image.id) for lesion in snapshot.standing):
         return ""
-    return "see the reader's report" if _says_more(snapshot) else "no mass marked"
+    if _says_more(snapshot):
+        return "see the reader's report"
+    found = result_for(image.id, snapshot.result)
+    return nothing_marked(found is not None and found.calcifications is not None)
 
 
 def sentence(snapshot: Snapshot, lesion: Lesion) -> str:
@@ -72,10 +78,15 @@ def sentence(snapshot: Snapshot, lesion: Lesion) -> str:
 
 def caption(lesion: Lesion) -> str:
     """What stands beside a mark."""
+    name = (
+        f"{lesion.number} {lesion.kind.words},"
+        if lesion.kind is FindingKind.CALCIFICATIONS
+        else lesion.number
+    )
     if lesion.verdict is Verdict.CONFIRMED:
-        return f"{lesion.number} confirmed" + (f", BI-RADS {lesion.category}" if lesion.category else "")
+        return f"{name} confirmed" + (f", BI-RADS {lesion.category}" if lesion.category else "")
     rating = lesion.shown_rating
-    return f"{lesion.number} AI only" + (f", BI-RADS {rating.birads}" if rating else "")
+    return f"{name} AI only" + (f", BI-RADS {rating.birads}" if rating else "")
 
 
 def _review(snapshot: Snapshot) -> str:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from msvcl_app.reading.draft import Draft
 from msvcl_app.reading.lesion import Lesion, LesionId, Mark, Stamp, Verdict
-from msvcl_app.reading.suggestions import proposal_of, rating_shown
+from msvcl_app.reading.suggestions import mark_of, proposal_of, rating_shown
 from msvcl_core.errors import UserError
-from msvcl_core.exam.findings import ExamResult
+from msvcl_core.exam.findings import ExamResult, FindingKind
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.image import ImageId
 
@@ -31,10 +31,24 @@ def remove(draft: Draft, lesion: Lesion) -> Draft:
 
 
 def resized(lesion: Lesion, image: ImageId, box: Box, result: ExamResult | None) -> Lesion:
-    marks = tuple(replace(mark, box=box) if mark.image == image else mark for mark in lesion.marks)
+    marks = tuple(
+        replace(mark, box=box, group=None) if mark.image == image else mark for mark in lesion.marks
+    )
     # A rating asked for a drawn outline says nothing about another outline.
     rating = None if lesion.score is None else lesion.rating
     return without_strayed_claims(replace(lesion, marks=marks, rating=rating), result)
+
+
+def of_kind(lesion: Lesion, kind: FindingKind, result: ExamResult | None) -> Lesion:
+    """Only calcifications have specks. An outline that is still the model's gets them back."""
+
+    def shaped(mark: Mark) -> Mark:
+        if kind is not FindingKind.CALCIFICATIONS:
+            return replace(mark, group=None)
+        proposal = proposal_of(mark, result) if mark.box == mark.proposed else None
+        return replace(mark, group=mark_of(mark.image, proposal).group) if proposal else mark
+
+    return replace(lesion, kind=kind, marks=tuple(map(shaped, lesion.marks)))
 
 
 def without_strayed_claims(lesion: Lesion, result: ExamResult | None) -> Lesion:
@@ -42,7 +56,7 @@ def without_strayed_claims(lesion: Lesion, result: ExamResult | None) -> Lesion:
     marks = tuple(replace(mark, proposed=None) if _has_strayed(mark) else mark for mark in lesion.marks)
     if marks == lesion.marks:
         return lesion
-    scores = (mass.score for mark in marks if (mass := proposal_of(mark, result)))
+    scores = (proposal.score for mark in marks if (proposal := proposal_of(mark, result)))
     return replace(lesion, marks=marks, rating=None, score=max(scores, default=None))
 
 
@@ -95,6 +109,6 @@ def _alone(lesion: Lesion, mark: Mark, context: Context) -> Lesion:
     """One end of a lesion, with only what the model said of that end."""
     if len(lesion.marks) == 1:
         return lesion
-    if mass := proposal_of(mark, context.result):
-        return replace(lesion, marks=(mark,), score=mass.score, rating=rating_shown(mass))
+    if proposal := proposal_of(mark, context.result):
+        return replace(lesion, marks=(mark,), score=proposal.score, rating=rating_shown(proposal))
     return replace(lesion, marks=(mark,), score=lesion.score if mark.proposed else None, rating=None)

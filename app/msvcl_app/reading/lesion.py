@@ -40,6 +40,15 @@ class Category(StrEnum):
 
 
 @dataclass(frozen=True)
+class GroupShape:
+    """A group of calcifications as the model found it, in stored pixels."""
+
+    outline: tuple[Point, ...]
+    specks: tuple[Point, ...]
+    extent_mm: float
+
+
+@dataclass(frozen=True)
 class Mark:
     """A lesion's outline in one image, in stored pixels."""
 
@@ -47,6 +56,16 @@ class Mark:
     box: Box
     proposed: Box | None = None  # the model's box that it began as; None if the reader drew it
     slice: int | None = None  # from 1, in the volume of the same view
+    proposed_kind: FindingKind = FindingKind.MASS  # a mass and the group in it can have one box
+    group: GroupShape | None = None  # None once the reader has reshaped it, or calls it something else
+
+    @property
+    def outline(self) -> tuple[Point, ...]:
+        """A closed line: its last point is its first."""
+        x0, y0, x1, y1 = self.box
+        corners = Point(x0, y0), Point(x1, y0), Point(x1, y1), Point(x0, y1)
+        points = self.group.outline if self.group else corners
+        return (*points, points[0])
 
 
 @dataclass(frozen=True)

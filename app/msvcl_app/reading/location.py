@@ -66,7 +66,11 @@ def locate(lesion: Lesion, images: Mapping[ImageId, ImageInfo], result: ExamResu
 
 
 def size_text(marks: list[tuple[Mark, ImageInfo]]) -> str:
-    in_mm = [image.spacing.longer_side_mm(mark.box) for mark, image in marks if image.spacing]
+    in_mm = [
+        mark.group.extent_mm if mark.group else image.spacing.longer_side_mm(mark.box)
+        for mark, image in marks
+        if image.spacing
+    ]
     in_px = [max(mark.box.width, mark.box.height) for mark, _ in marks]
     return f"{max(in_mm):.0f} mm" if in_mm else f"{max(in_px):.0f} px" if in_px else "size unknown"
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from msvcl_app.reading.calcifications import joined_words, speck_words
 from msvcl_app.reading.identity import Patient, day
-from msvcl_app.reading.lesion import Lesion
+from msvcl_app.reading.lesion import Lesion, Verdict
 from msvcl_app.reading.location import locate
+from msvcl_app.reading.marked import search_words
 from msvcl_app.reading.signed import SignedReading, Snapshot
 from msvcl_app.reading.wording import CATEGORIES, INTENDED_USE, SIDES, density_words, model_words
 
@@ -19,11 +21,10 @@ def drafted_findings(snapshot: Snapshot) -> str:
 
 def finding_sentence(lesion: Lesion, snapshot: Snapshot) -> str:
     location = locate(lesion, snapshot.by_id, snapshot.result)
-    facts = ", ".join(
-        filter(
-            None, [lesion.kind.words, location.size, location.quadrant, location.depth, location.from_nipple]
-        )
-    )
+    # A report must not cite a suggestion that it does not list.
+    among = snapshot.findings if lesion.verdict is Verdict.CONFIRMED else snapshot.standing
+    what = [lesion.kind.words, location.size, speck_words(lesion.marks), joined_words(lesion, among)]
+    facts = ", ".join(filter(None, [*what, location.quadrant, location.depth, location.from_nipple]))
     seen = " and ".join(location.views) + (" only" if len(lesion.marks) == 1 else "")
     seen = f"Seen in {seen}." if location.views else "Its image is not open."
     category = f" BI-RADS {lesion.category}." if lesion.category else ""
@@ -53,7 +54,11 @@ def body(snapshot: Snapshot, amending: bool) -> str:
 def full_text(signed: Sequence[SignedReading], draft: Snapshot | None = None, hidden: bool = False) -> str:
     """Each part is headed with the patient as she was named then, where that differs from the part before."""
     parts = [
-        (each, f"ADDENDUM {number}" if number else "", f"{each.report}\n\n{signed_by(each)}")
+        (
+            each,
+            f"ADDENDUM {number}" if number else "",
+            f"{each.report}\n\n{signed_by(each)}{_unsearched(each)}",
+        )
         for number, each in enumerate(signed)
     ]
     unsigned = "DRAFT ADDENDUM, NOT SIGNED" if signed else "DRAFT, NOT SIGNED"
@@ -71,3 +76,9 @@ def signed_by(signed: SignedReading) -> str:
         used = f" ({model_words(signed.model)})" if signed.model else ""
         aid = f"The model's marks were visible{used}."
     return f"Signed by {stamp.reader} on {day(stamp.time)} at {stamp.time:%H:%M %z}. {aid}"
+
+
+def _unsearched(signed: SignedReading) -> str:
+    """Nothing for a result from before there was a search, so that its report stays as it was signed."""
+    stated = signed.aided and signed.result and any(image.unsearched for image in signed.result.images)
+    return f" {search_words(signed.result, signed.images)}" if stated else ""

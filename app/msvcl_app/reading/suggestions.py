@@ -6,19 +6,23 @@ from dataclasses import replace
 from itertools import count
 
 from msvcl_app.reading.draft import Draft
-from msvcl_app.reading.lesion import Lesion, LesionId, Mark, Verdict
+from msvcl_app.reading.lesion import GroupShape, Lesion, LesionId, Mark, Verdict
 from msvcl_core.analysis.manifest import Manifest
-from msvcl_core.exam.findings import ExamResult, Mass, Rating
+from msvcl_core.exam.findings import Calcifications, ExamResult, FindingKind, Proposal, Rating
 from msvcl_core.exam.image import ImageId
 
 # Analysing an exam again, after an image is added or on another device, moves a box only slightly.
 SAME_PROPOSAL_IOU = 0.8
-Group = list[tuple[ImageId, Mass]]
+Linked = list[tuple[ImageId, Proposal]]
 
 
 def suggestions(draft: Draft, result: ExamResult | None, threshold: float | None = None) -> list[Lesion]:
-    """The model's untouched lesions, by default at its own threshold. New ones are numbered best first."""
-    found = _untouched(draft, result, lambda mass: passes(mass, threshold), Verdict.SUGGESTED)
+    """The model's untouched lesions, by default at its own threshold. New ones are numbered best first.
+
+    Masses come before groups, so that those which were sent ahead keep their numbers.
+    """
+    found = _untouched(draft, result, lambda proposal: passes(proposal, threshold), Verdict.SUGGESTED)
+    found.sort(key=lambda lesion: lesion.kind is not FindingKind.MASS)
     taken = _held_numbers(draft)
     known = {lesion: number for lesion, number in draft.suggestion_numbers.items() if number not in taken}
     free = _numbers_without(taken | set(known.values()))
@@ -28,7 +32,10 @@ def suggestions(draft: Draft, result: ExamResult | None, threshold: float | None
 def faint_lesions(draft: Draft, result: ExamResult | None, threshold: float | None) -> list[Lesion]:
     """Those that stay below the threshold, best first."""
     return _untouched(
-        draft, result, lambda mass: (mass.shown or mass.faint) and not passes(mass, threshold), Verdict.FAINT
+        draft,
+        result,
+        lambda proposal: (proposal.shown or proposal.faint) and not passes(proposal, threshold),
+        Verdict.FAINT,
     )
 
 
@@ -41,24 +48,32 @@ def weakest_score(manifest: Manifest) -> float:
     return min([manifest.faint_threshold, *(point.threshold for point in manifest.operating_points)])
 
 
-def passes(mass: Mass, threshold: float | None) -> bool:
-    return mass.shown if threshold is None else mass.score >= threshold
+def passes(proposal: Proposal, threshold: float | None) -> bool:
+    return proposal.shown if threshold is None else proposal.score >= threshold
 
 
-def proposal_of(mark: Mark, result: ExamResult | None) -> Mass | None:
-    """The model's mass that a mark began as."""
+def proposal_of(mark: Mark, result: ExamResult | None) -> Proposal | None:
+    """The model's mark that a mark began as."""
     images = result.images if result else ()
-    masses = (mass for image in images if image.image_id == mark.image for mass in image.masses)
-    return next((mass for mass in masses if _began_as(mark, mass)), None)
+    found = (proposal for image in images if image.image_id == mark.image for proposal in image.proposals)
+    return next((proposal for proposal in found if _began_as(mark, proposal)), None)
 
 
-def rating_shown(mass: Mass) -> Rating | None:
+def mark_of(image: ImageId, proposal: Proposal) -> Mark:
+    shape = None
+    if isinstance(proposal, Calcifications):
+        shape = GroupShape(proposal.outline, proposal.specks, proposal.size_mm)
+    return Mark(image, proposal.box, proposal.box, proposal.slice, proposal.kind, shape)
+
+
+def rating_shown(proposal: Proposal) -> Rating | None:
     """0.1.0 also stored a category with marks that were too weak for one."""
-    return mass.rating if mass.shown else None
+    return proposal.rating if proposal.shown else None
 
 
-def _began_as(mark: Mark, mass: Mass) -> bool:
-    return mark.proposed is not None and mark.proposed.iou(mass.box) > SAME_PROPOSAL_IOU
+def _began_as(mark: Mark, proposal: Proposal) -> bool:
+    overlap = mark.proposed.iou(proposal.box) if mark.proposed else 0
+    return mark.proposed_kind is proposal.kind and overlap > SAME_PROPOSAL_IOU
 
 
 def _held_numbers(draft: Draft) -> set[int]:
@@ -70,31 +85,38 @@ def _numbers_without(taken: set[int]) -> Iterator[int]:
 
 
 def _untouched(
-    draft: Draft, result: ExamResult | None, wanted: Callable[[Mass], bool], verdict: Verdict
+    draft: Draft, result: ExamResult | None, wanted: Callable[[Proposal], bool], verdict: Verdict
 ) -> list[Lesion]:
     touched = [mark for lesion in draft.lesions for mark in lesion.marks]
-    groups: dict[object, Group] = defaultdict(list)
+    linked: dict[object, Linked] = defaultdict(list)
     for image in result.images if result else ():
-        for mass in image.masses:
-            claimed = any(mark.image == image.image_id and _began_as(mark, mass) for mark in touched)
-            if wanted(mass) and not claimed:
-                key = (image.image_id, mass.box) if mass.link is None else mass.link
-                groups[key].append((image.image_id, mass))
+        for proposal in image.proposals:
+            claimed = any(mark.image == image.image_id and _began_as(mark, proposal) for mark in touched)
+            if wanted(proposal) and not claimed:
+                key = (
+                    (image.image_id, proposal.kind, proposal.box) if proposal.link is None else proposal.link
+                )
+                linked[key].append((image.image_id, proposal))
     used = {lesion.id for lesion in draft.lesions} | draft.signed_numbers.keys()
-    best_first = sorted(groups.values(), key=lambda group: -max(mass.score for _, mass in group))
-    return [_lesion(group, verdict, used) for group in best_first]
+    best_first = sorted(linked.values(), key=lambda ends: -max(proposal.score for _, proposal in ends))
+    return [_lesion(ends, verdict, used) for ends in best_first]
 
 
-def _lesion(group: Group, verdict: Verdict, used: set[LesionId]) -> Lesion:
+def _lesion(ends: Linked, verdict: Verdict, used: set[LesionId]) -> Lesion:
     """Its id follows from its first mark, so it is the same each time that the result is listed."""
-    (image, first), worst = group[0], max((mass for _, mass in group), key=lambda mass: mass.malignancy or 0)
-    ids = (LesionId(f"{image}-{first.box.x0:.0f}-{first.box.y0:.0f}-{first.box.x1:.0f}-{n}") for n in count())
+    (image, first), worst = (
+        ends[0],
+        max((proposal for _, proposal in ends), key=lambda proposal: proposal.malignancy or 0),
+    )
+    place = f"{image}-{first.box.x0:.0f}-{first.box.y0:.0f}-{first.box.x1:.0f}"
+    stem = place if first.kind is FindingKind.MASS else f"{place}-{first.kind}"
+    ids = (LesionId(f"{stem}-{n}") for n in count())
     return Lesion(
         id=next(each for each in ids if each not in used),
         number=0,
-        marks=tuple(Mark(image, mass.box, mass.box, mass.slice) for image, mass in group),
+        marks=tuple(mark_of(image, proposal) for image, proposal in ends),
         kind=worst.kind,
         verdict=verdict,
         rating=rating_shown(worst),
-        score=max(mass.score for _, mass in group),
+        score=max(proposal.score for _, proposal in ends),
     )

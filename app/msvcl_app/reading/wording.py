@@ -2,10 +2,9 @@
 
 from itertools import count
 
-from msvcl_app.reading.analysis_state import AnalysisState
 from msvcl_app.reading.lesion import Category
 from msvcl_app.reading.signed import ReadingState
-from msvcl_core.exam.findings import Band, Birads, DensityCategory, Mass, ModelId, Rating
+from msvcl_core.exam.findings import Band, Birads, DensityCategory, ModelId, Rating
 from msvcl_core.exam.image import Side
 from msvcl_core.exam.scores import ExamScore
 
@@ -13,17 +12,7 @@ INTENDED_USE = (
     "Research software. It is not a cleared medical device, "
     "and must not be used for diagnosis or patient care."
 )
-MASSES_ONLY = "The model searches for masses only. Calcifications are not searched for."
 SYNTHETIC = "Synthetic, not for diagnosis"
-
-ANALYSIS_STATES = {
-    AnalysisState.NOT_RUN: "not run",
-    AnalysisState.RUNNING: "running",
-    AnalysisState.MARKED: "mass marked",
-    AnalysisState.UNMARKED: "no mass marked",
-    AnalysisState.FAILED: "could not be analysed",
-    AnalysisState.PARTLY: "partly analysed",
-}
 
 READING_STATES = {
     ReadingState.UNREAD: "Unread",
@@ -86,12 +75,6 @@ def model_words(model: ModelId) -> str:
 
 def density_words(category: DensityCategory) -> str:
     return f"{category}, {DENSITIES[category]}"
-
-
-def mass_words(mass: Mass) -> str:
-    link = "one view only" if mass.link is None else f"link {mass.link}"
-    category = f" BI-RADS {mass.birads}," if mass.birads else ""
-    return f"{mass.size_mm:.0f} mm,{category} score {mass.score:.2f}, {link}"
 
 
 def risk_words(rating: Rating) -> str:

@@ -13,7 +13,7 @@ _SPLITS = {
     "val": ("To set thresholds", "the threshold stays as it is"),
     "test": ("Held out to compare", "a comparison gives no verdict"),
 }
-COLUMNS = ("Cases", "Patients", "Exams", "Images", "Masses", "Verified", "Mass-free")
+COLUMNS = ("Cases", "Patients", "Exams", "Images", "Masses", "Verified", "Mass-free", "Calcifications")
 
 
 @dataclass(frozen=True)
@@ -51,4 +51,5 @@ def _counts(labelled: Sequence[Labelled], names: Pseudonyms) -> tuple[int, ...]:
         len(masses),
         sum(mass.proof is not None for mass in masses),
         sum(one.annotated and not one.masses for one in labelled),
+        sum(len(one.calcifications) for one in labelled),
     )

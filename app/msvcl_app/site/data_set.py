@@ -12,7 +12,7 @@ from pathlib import Path
 
 from msvcl_app.durable import write_durably
 from msvcl_app.reading.wording import counted
-from msvcl_app.site.labels import Labelled, labels_of
+from msvcl_app.site.labels import Labelled, LesionLabel, labels_of
 from msvcl_app.site.pictures import upright_box, upright_spacing, write_picture
 from msvcl_app.site.pseudonyms import Pseudonyms
 from msvcl_app.site.signed_readings import final_readings
@@ -24,16 +24,21 @@ from msvcl_core.threads import map_ahead
 
 _IMAGE_COLUMNS = "path patient study side view domain row_mm col_mm density annotated split reading"
 _MASS_COLUMNS = "path lesion x0 y0 x1 y1 birads pathology"
+_GROUP_COLUMNS = "path x0 y0 x1 y1 pathology"
 
 
 @dataclass(frozen=True)
 class Exported:
     images: int
     masses: int
+    groups: int
     left_out: Counter[str]  # by reason
 
     def __str__(self) -> str:
-        lines = [f"Exported {counted(self.images, 'image')} and {counted(self.masses, 'mass outline')}."]
+        outlines = (
+            f"{counted(self.masses, 'mass outline')} and {counted(self.groups, 'outline')} of calcifications"
+        )
+        lines = [f"Exported {counted(self.images, 'image')}, with {outlines}."]
         lines += [f"{counted(count, 'image')} left out: {why}" for why, count in self.left_out.most_common(5)]
         return "\n".join(lines)
 
@@ -61,6 +66,7 @@ def export(
     names, left_out = Pseudonyms(), Counter[str]()
     images: list[Sequence[object]] = []
     masses: list[Sequence[object]] = []
+    groups: list[Sequence[object]] = []
     contents: set[bytes] = set()
 
     def write(one: Labelled) -> tuple[Labelled, Path | UserError]:
@@ -91,16 +97,21 @@ def export(
             )
         )
         for mass in one.masses:
-            corners = (f"{edge:.1f}" for edge in upright_box(image, mass.box))
-            masses.append((path, f"{study}-{mass.lesion}", *corners, mass.category, mass.proof))
-    exported = Exported(len(images), len(masses), left_out)
+            masses.append((path, f"{study}-{mass.lesion}", *_corners(image, mass), mass.category, mass.proof))
+        groups += [(path, *_corners(image, group), group.proof) for group in one.calcifications]
+    exported = Exported(len(images), len(masses), len(groups), left_out)
     if not images:
         raise UserError(
             str(exported) if left_out else "No reading is signed yet, so there is nothing to export."
         )
     _write_table(folder / "masses.csv", _MASS_COLUMNS, masses)
+    _write_table(folder / "calcifications.csv", _GROUP_COLUMNS, groups)
     _write_table(folder / IMAGE_TABLE, _IMAGE_COLUMNS, images)
     return exported
+
+
+def _corners(image: ImageInfo, label: LesionLabel) -> list[str]:
+    return [f"{edge:.1f}" for edge in upright_box(image, label.box)]
 
 
 def _which(image: ImageInfo) -> tuple[str, str, str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from enum import Enum, auto
 
 from msvcl_app.reading.lesion import Lesion, Verdict
+from msvcl_app.reading.location import result_for
 from msvcl_app.reading.signed import SignedReading
 from msvcl_core.exam.findings import FindingKind
 from msvcl_core.exam.image import ImageInfo
@@ -41,7 +42,7 @@ def drift(readings: Iterable[SignedReading]) -> list[list[str]]:
             month = f"{image.taken or signed.stamp.time:%Y-%m}"
             tally = tallies[scanner_of(image), month, f"{signed.model.name} {signed.model.version}"]
             tally[Count.EXAMS] += 1
-            tally.update(filter(None, map(_count_of, signed.lesions)))
+            tally.update(filter(None, (_count_of(lesion, signed) for lesion in signed.lesions)))
     return [
         [
             *key,
@@ -52,11 +53,17 @@ def drift(readings: Iterable[SignedReading]) -> list[list[str]]:
     ]
 
 
-def _count_of(lesion: Lesion) -> Count | None:
+def _count_of(lesion: Lesion, signed: SignedReading) -> Count | None:
     if lesion.score is None:
-        return (
-            Count.ADDED if lesion.kind is FindingKind.MASS and lesion.verdict is Verdict.CONFIRMED else None
-        )
+        return Count.ADDED if _was_sought(lesion, signed) and lesion.verdict is Verdict.CONFIRMED else None
     return {Verdict.CONFIRMED: Count.ACCEPTED, Verdict.REJECTED: Count.REJECTED}.get(
         lesion.verdict, Count.UNREVIEWED
     )
+
+
+def _was_sought(lesion: Lesion, signed: SignedReading) -> bool:
+    """The model can miss only what it searches for."""
+    if lesion.kind is FindingKind.CALCIFICATIONS:
+        results = (result_for(mark.image, signed.result) for mark in lesion.marks)
+        return any(found and found.calcifications is not None for found in results)
+    return lesion.kind is FindingKind.MASS

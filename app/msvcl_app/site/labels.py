@@ -10,11 +10,11 @@ from msvcl_core.exam.findings import DensityCategory, FindingKind, Status
 from msvcl_core.exam.geometry import Box
 from msvcl_core.exam.image import ImageId, ImageInfo
 
-_NEVER_A_MASS = (FindingKind.CALCIFICATIONS, FindingKind.NODE)
+_LABELLED = (FindingKind.MASS, FindingKind.CALCIFICATIONS)
 
 
 @dataclass(frozen=True)
-class MassLabel:
+class LesionLabel:
     box: Box
     lesion: int
     category: Category | None
@@ -24,7 +24,8 @@ class MassLabel:
 @dataclass(frozen=True)
 class Labelled:
     image: ImageInfo
-    masses: tuple[MassLabel, ...] = ()
+    masses: tuple[LesionLabel, ...] = ()
+    calcifications: tuple[LesionLabel, ...] = ()
     annotated: bool = False
     density: DensityCategory | None = None
     reading: str = ""  # "aided" or "unaided"
@@ -42,20 +43,26 @@ def labels_of(signed: SignedReading, pathology: Pathology) -> Iterator[Labelled]
         # After a biopsy was advised, a clear follow-up can also mean that a cancer was removed.
         watched = signed.conclusion.assessment in (Category.C2, Category.C3)
         cleared = follow_up if watched and follow_up is Proof.BENIGN else None
-        masses = tuple(
-            MassLabel(mark.box, lesion.number, lesion.category, pathology.lesions.get(lesion.id, cleared))
-            for lesion in here
-            if lesion.kind is FindingKind.MASS and (mark := lesion.mark_in(image.id))
+        taught = [lesion for lesion in here if not _deserves_no_mark(lesion, pathology)]
+        masses, groups = (
+            tuple(
+                LesionLabel(
+                    mark.box, lesion.number, lesion.category, pathology.lesions.get(lesion.id, cleared)
+                )
+                for lesion in taught
+                if lesion.kind is kind and (mark := lesion.mark_in(image.id))
+            )
+            for kind in _LABELLED
         )
         explained = any(pathology.lesions.get(lesion.id) is Proof.MALIGNANT for lesion in here)
         annotated = (
             image.id in signed.seen
             and image.id not in in_doubt
             and (follow_up is not Proof.MALIGNANT or explained)
-            and not any(_may_hide_a_mass(lesion, image) for lesion in here)
+            and all(lesion.kind in _LABELLED and lesion.mark_in(image.id) for lesion in taught)
         )
         reading, digest = "aided" if signed.marks_seen else "unaided", signed.pixel_digests[image.id]
-        yield Labelled(image, masses, annotated, signed.conclusion.density, reading, digest)
+        yield Labelled(image, masses, groups, annotated, signed.conclusion.density, reading, digest)
 
 
 def unreviewed(signed: SignedReading) -> list[Lesion]:
@@ -73,8 +80,8 @@ def _images_in_doubt(signed: SignedReading) -> set[ImageId]:
     return failed | {mark.image for lesion in unreviewed(signed) for mark in lesion.marks}
 
 
-def _may_hide_a_mass(lesion: Lesion, image: ImageInfo) -> bool:
-    """A mass that is marked only in another view of this breast, or an asymmetry or distortion."""
-    if lesion.kind is FindingKind.MASS:
-        return not lesion.mark_in(image.id)
-    return lesion.kind not in _NEVER_A_MASS
+def _deserves_no_mark(lesion: Lesion, pathology: Pathology) -> bool:
+    """A lymph node, or typically benign calcifications. Any other finding without a box leaves a doubt."""
+    if lesion.kind is FindingKind.CALCIFICATIONS:
+        return lesion.category is Category.C2 and pathology.lesions.get(lesion.id) is not Proof.MALIGNANT
+    return lesion.kind is FindingKind.NODE

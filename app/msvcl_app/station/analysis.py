@@ -27,6 +27,7 @@ class WorkerCall(NamedTuple):
     requests: list[Request]
     done: Callable[[list[Any]], None]
     failed: Callable[[UserError], None]
+    early: Callable[[ExamResult], None] = lambda _: None
 
 
 class Analysis:
@@ -71,7 +72,11 @@ class Analysis:
         manifest, worker = self._model.manifest, self._model.worker
         if not self._busy and manifest and not self._model.problem and (call := self._next_call(manifest)):
             self._busy = True
-            future = self._thread.submit(lambda: [worker.ask(request) for request in call.requests])
+
+            def early(result: ExamResult) -> None:
+                self._mailbox.post(lambda: call.early(result) if worker is self._model.worker else None)
+
+            future = self._thread.submit(lambda: [worker.ask(request, early) for request in call.requests])
             future.add_done_callback(lambda _: self._mailbox.post(lambda: self._finish(call, future, worker)))
             self._worklist.arrange()
 
@@ -106,9 +111,18 @@ class Analysis:
         return self._analysing(exam, manifest) if exam else None
 
     def _analysing(self, exam: Exam, manifest: Manifest) -> WorkerCall:
+        def waiting() -> Session | None:
+            session = self._current.session
+            return session if session and session.exam == exam and session.running else None
+
+        def early(masses: ExamResult) -> None:
+            """A whole result that is on screen stays until the new one is whole too."""
+            if (session := waiting()) and not (session.result and is_lasting(session.result, exam.readable)):
+                session.take_result(masses, running=True)
+
         def show(result: ExamResult) -> None:
             self._worklist.set_summary(exam, summarise(result))
-            if (session := self._current.session) and session.exam == exam and session.running:
+            if session := waiting():
                 session.take_result(result)
 
         def done(answers: list[ExamResult]) -> None:
@@ -121,7 +135,8 @@ class Analysis:
 
         if row := self._worklist.by_key.get(exam.key):
             row.summary = Summary(AnalysisState.RUNNING)
-        return WorkerCall([Request("analyse", (exam.readable, weakest_score(manifest)))], done, failed)
+        request = Request("analyse", (exam.readable, weakest_score(manifest)), masses_first=True)
+        return WorkerCall([request], done, failed, early)
 
     def _rating(self, session: Session, editor: Editor) -> WorkerCall | None:
         if not editor.to_rate:

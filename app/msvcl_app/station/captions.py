@@ -6,10 +6,12 @@ from typing import NamedTuple
 from msvcl_app.display.layout import Pane
 from msvcl_app.privacy import discreet
 from msvcl_app.reading.analysis_state import AnalysisState
+from msvcl_app.reading.calcifications import speck_words
 from msvcl_app.reading.identity import Patient
 from msvcl_app.reading.lesion import Lesion, Mark, Verdict
 from msvcl_app.reading.location import result_for, size_text
-from msvcl_app.reading.wording import ANALYSIS_STATES, SYNTHETIC
+from msvcl_app.reading.marked import image_words, unsearched_words
+from msvcl_app.reading.wording import SYNTHETIC
 from msvcl_app.station.session import Session
 from msvcl_core.analysis.manifest import Manifest
 from msvcl_core.exam.findings import FindingKind, Restyled
@@ -86,10 +88,15 @@ def gap_text(session: Session, pane: Pane) -> str:
 
 
 def mark_label(lesion: Lesion, mark: Mark, image: ImageInfo) -> list[str]:
-    if lesion.verdict is Verdict.FAINT:
-        return [f"faint · {size_text([(mark, image)])}"]
     kind = "" if lesion.kind is FindingKind.MASS else lesion.kind.words
-    lines = [f"{lesion.number} · {size_text([(mark, image)])}", kind, category_text(lesion)]
+    if lesion.verdict is Verdict.FAINT:
+        return list(filter(None, [f"faint · {size_text([(mark, image)])}", kind]))
+    lines = [
+        f"{lesion.number} · {size_text([(mark, image)])}",
+        kind,
+        speck_words([mark]),
+        category_text(lesion),
+    ]
     if len(lesion.marks) == 1:
         lines.append("one view only")
     if lesion.verdict is Verdict.REJECTED:
@@ -104,20 +111,21 @@ def category_text(lesion: Lesion) -> str:
 
 
 def _analysis(session: Session, image: ImageInfo) -> list[Run]:
-    state = session.analysis_state(image)
+    state, found = session.analysis_state(image), result_for(image.id, session.result)
     if state is AnalysisState.FAILED:
-        found = result_for(image.id, session.result)
         return [
             Run("Could not be analysed", Role.PLAIN, state),
             Run(discreet((found and found.reason) or "", session.settings), Role.QUIET),
         ]
     if state in (AnalysisState.MARKED, AnalysisState.UNMARKED) and not session.revealed:
         return [Run("AI marks held back", Role.QUIET)]
-    text = {AnalysisState.NOT_RUN: "AI not run", AnalysisState.RUNNING: "AI running…"}.get(
-        state, f"AI: {ANALYSIS_STATES[state]}"
-    )
+    if found and not session.running:
+        runs = [Run(f"AI: {image_words(found, session.threshold)}", Role.PLAIN, state)]
+        if unsearched := unsearched_words(found):
+            runs.append(Run(unsearched.capitalize(), Role.QUIET))
+    else:
+        runs = [Run("AI running…" if session.running else "AI not run", Role.PLAIN, state)]
     hidden = sum(bool(lesion.mark_in(image.id)) for lesion in session.standing) if session.marks_hidden else 0
-    runs = [Run(text, Role.PLAIN, state)]
     if hidden:
         runs.append(Run(f"{hidden} HIDDEN", Role.BADGE))
     if faint := sum(bool(lesion.mark_in(image.id)) for lesion in session.faint):

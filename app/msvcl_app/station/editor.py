@@ -52,12 +52,15 @@ class Editor:
         self._put(replace(self.selected(), category=category))
 
     def set_kind(self, kind: FindingKind) -> None:
-        self._put(replace(self.selected(), kind=kind))
+        self._put(edits.of_kind(self.selected(), kind, self._session.result))
 
     def partners(self) -> list[tuple[Lesion, tuple[Mark, Mark]]]:
-        """The lesions that the selected one could be linked to, and by which marks."""
+        """The lesions that the selected one could be linked to, and by which marks.
+
+        Those of another kind count only where there is no other, so that linking can say what is amiss.
+        """
         lesion, images = self.selected(), self._session.images
-        return [
+        found = [
             (other, (mine, theirs))
             for other in self._session.lesions
             if other is not lesion and other.verdict is not Verdict.REJECTED
@@ -66,6 +69,7 @@ class Editor:
             if {mine.image, theirs.image} <= images.keys()
             and are_partners(images[mine.image], images[theirs.image])
         ]
+        return [each for each in found if each[0].kind is lesion.kind] or found
 
     def link(self, other: Lesion, ends: tuple[Mark, Mark]) -> None:
         session, lesion = self._session, self._no_faint()

@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 
-from msvcl_app.reading.analysis_state import AnalysisState
-from msvcl_app.reading.draft import Draft
-from msvcl_app.reading.suggestions import suggestions
+from msvcl_app.reading.analysis_state import AnalysisState, is_early, marked_in
+from msvcl_app.reading.marked import exam_words, search_words
 from msvcl_app.reading.wording import counted, density_words, low_band_caution, model_words, suspicion_words
 from msvcl_app.station.session import Session
 from msvcl_core.analysis.manifest import Manifest, OperatingPoint
@@ -13,14 +12,12 @@ from msvcl_core.exam.scores import ExamScore, score_exam
 
 
 def headline(session: Session) -> str:
-    state = session.analysis_state()
-    if state in (AnalysisState.NOT_RUN, AnalysisState.RUNNING, AnalysisState.FAILED):
-        return {AnalysisState.NOT_RUN: "Not analysed", AnalysisState.RUNNING: "Analysing…"}.get(
-            state, "Could not be analysed"
-        )
-    count = len(suggestions(Draft(), session.result, session.threshold))
-    marked = "no mass marked" if count == 0 else "1 mass marked" if count == 1 else f"{count} masses marked"
-    said = marked if session.revealed else "marks held back"
+    state, result = session.analysis_state(), session.result
+    if state is AnalysisState.RUNNING:
+        return "Searching for calcifications…" if is_early(result) else "Analysing…"
+    if result is None or state is AnalysisState.FAILED:
+        return "Could not be analysed" if result else "Not analysed"
+    said = exam_words(marked_in(result.images, session.threshold)) if session.revealed else "marks held back"
     return f"Partly analysed: {said}" if state is AnalysisState.PARTLY else f"AI: {said}"
 
 
@@ -92,7 +89,8 @@ def provenance(session: Session, manifest: Manifest | None) -> str:
     """`manifest` is that of the result's model, if that model is still the active one."""
     if session.model is None:
         return ""
-    text = f"Model {model_words(session.model)}."
+    scope = search_words(session.result, session.images.values())
+    text = f"{scope} Model {model_words(session.model)}.".lstrip()
     if manifest is None:
         return f"{text} This reading keeps the results of that earlier model."
     vendors = {image.vendor for image in session.images.values()}

@@ -20,7 +20,7 @@ from msvcl_app.station.preview import StylePreview
 from msvcl_app.station.viewing import Viewing
 from msvcl_app.store.readings import Readings
 from msvcl_core.errors import UserError
-from msvcl_core.exam.findings import ExamResult, ModelId
+from msvcl_core.exam.findings import ExamResult, FindingKind, ModelId
 from msvcl_core.exam.geometry import Point
 from msvcl_core.exam.grouping import Exam
 from msvcl_core.exam.image import ImageId, ImageInfo
@@ -40,6 +40,7 @@ class Session:
         self.revealed = self.draft.marks_seen or not settings.hold_back_marks
         self.marks_hidden = False
         self.faint_shown = False
+        self.specks_shown = False
         self.foreign: tuple[ForeignMark, ...] = ()
         self.style = StylePreview(events)
         self.rulers: list[Ruler] = []
@@ -154,6 +155,10 @@ class Session:
             self.selected_id = None
         self.refresh()
 
+    def toggle_specks(self) -> None:
+        self.specks_shown = not self.specks_shown
+        self.events.findings.emit()
+
     def faint_at(self, image: ImageInfo, at: Point) -> Lesion | None:
         """The strongest faint lesion on a stored pixel."""
         marks = ((each, each.mark_in(image.id)) for each in ([] if self.marks_hidden else self.faint))
@@ -169,7 +174,7 @@ class Session:
         self.refresh()
 
     def select(self, lesion: Lesion | None, *, go: bool = False) -> None:
-        """`go` also brings the views to the lesion."""
+        """`go` also brings the views to the lesion, and calcifications to full resolution."""
         self.selected_id = lesion.id if lesion else None
         if go and lesion:
             self.marks_hidden = False
@@ -177,7 +182,9 @@ class Session:
                 self.images[mark.image]: mark.box for mark in lesion.marks if mark.image in self.images
             }:
                 self.view.bring_into_view(
-                    boxes, lambda image: band.middle if (band := self.band(image)) else None
+                    boxes,
+                    lambda image: band.middle if (band := self.band(image)) else None,
+                    in_full=lesion.kind is FindingKind.CALCIFICATIONS,
                 )
         self.events.findings.emit()
         if lesion:
@@ -231,4 +238,5 @@ class Session:
 
     @property
     def _analysed(self) -> bool:
-        return self.analysis_state() in (AnalysisState.MARKED, AnalysisState.UNMARKED, AnalysisState.PARTLY)
+        """Also while the analysis still runs, if a result is on screen meanwhile."""
+        return self.result is not None and summarise(self.result).state is not AnalysisState.FAILED

@@ -4,7 +4,7 @@ from dataclasses import fields, replace
 from uuid import uuid4
 
 from msvcl_app.reading import report
-from msvcl_app.reading.analysis_state import AnalysisState
+from msvcl_app.reading.analysis_state import AnalysisState, is_early
 from msvcl_app.reading.draft import Conclusion
 from msvcl_app.reading.lesion import Category, Lesion, Verdict
 from msvcl_app.reading.signed import ReadingState, SignedReading, Snapshot
@@ -59,6 +59,8 @@ def require_complete(session: Session) -> None:
     session.require_original()
     if session.reading.sealed:
         raise UserError("This reading is already signed.")
+    if is_early(session.result):
+        raise UserError("The model is still searching for calcifications. Sign again in a moment.")
     chosen = session.draft.conclusion
     needed = {
         "an assessment": chosen.assessment,

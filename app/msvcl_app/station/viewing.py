@@ -161,9 +161,15 @@ class Viewing:
         self._events.moved.emit()
 
     def bring_into_view(
-        self, boxes: dict[ImageInfo, Box], partner_at: Callable[[ImageInfo], Point | None]
+        self,
+        boxes: dict[ImageInfo, Box],
+        partner_at: Callable[[ImageInfo], Point | None],
+        in_full: bool = False,
     ) -> None:
-        """Hangs a lesion's breast, with the lesion, or the place to seek it, in the middle of each view."""
+        """Hangs a lesion's breast, with the lesion, or the place to seek it, in the middle of each view.
+
+        `in_full` leaves no pixel of an image unshown, even if the lesion then does not fit.
+        """
         first = next(iter(boxes))
         paired = [self.hanger.bring_to_front(image) for image in boxes]
         self.hang(BREASTS[first.side] if all(paired) and first.side else Hanging.SINGLE, first)
@@ -171,6 +177,8 @@ class Viewing:
         room = min(min(pane.picture.width, pane.picture.height) for pane in self.filled)
         context = LESION_CONTEXT_MM if len(boxes) == len(self.filled) else SEARCH_CONTEXT_MM
         scale = max(self._fit, room / (longest + context))
+        if in_full:
+            scale = max(scale, *map(self.full_resolution, self.filled))
         for pane in self.filled:
             image = image_in(pane)
             if picture := self.picture(pane):

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from functools import cache
 
-from msvcl_app.reading.analysis_state import AnalysisState, Summary, is_lasting, summarise
+from msvcl_app.reading.analysis_state import AnalysisState, Marked, Summary, is_lasting, summarise
 from msvcl_app.store.codec import decoding_a_row, from_json, to_json
 from msvcl_app.store.database import Database
 from msvcl_app.store.errors import DamagedRecord
@@ -23,11 +23,11 @@ class Results:
     def save(self, exam: Exam, result: ExamResult) -> None:
         """`result` is the analysis of `exam.readable`. One with a failure that may pass is not kept."""
         if is_lasting(result, exam.readable):
-            state, score, band, dense = summarise(result)
+            state, score, band, dense, marked = summarise(result)
             self._database.run(
-                "INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 *_key(exam, result.model.version),
-                *(state.name, score, band and band.value, dense, to_json(result)),
+                *(state.name, score, band and band.value, dense, *marked, to_json(result)),
             )
 
     def load(self, exam: Exam, model_version: str) -> ExamResult | None:
@@ -38,11 +38,15 @@ class Results:
             return None
 
     def summary(self, exam: Exam, model_version: str) -> Summary:
-        rows = self._database.run(f"SELECT state, score, band, dense {_LATEST}", *_key(exam, model_version))
+        columns = "state, score, band, dense, masses, speck_groups, searched"
+        rows = self._database.run(f"SELECT {columns} {_LATEST}", *_key(exam, model_version))
         with suppress(DamagedRecord), decoding_a_row():
-            for state, score, band, dense in rows:
+            for state, score, band, dense, masses, groups, searched in rows:
                 suspicion = None if score is None else float(score)
-                return Summary(AnalysisState[state], suspicion, Band(band) if band else None, bool(dense))
+                marked = Marked(int(masses), int(groups), bool(searched))
+                return Summary(
+                    AnalysisState[state], suspicion, Band(band) if band else None, bool(dense), marked
+                )
         return Summary(AnalysisState.NOT_RUN)
 
 

@@ -25,7 +25,8 @@ def _to_format_2(connection: Connection) -> None:
         connection.execute(f"ALTER TABLE {table} RENAME TO old_{table}")
     for made in (
         "TABLE results (number INTEGER PRIMARY KEY, files TEXT, model TEXT, release TEXT, "
-        "state TEXT, score REAL, band TEXT, dense INTEGER, result TEXT)",
+        "state TEXT, score REAL, band TEXT, dense INTEGER, "
+        "masses INTEGER, speck_groups INTEGER, searched INTEGER, result TEXT)",
         "INDEX results_of_files ON results (files)",
         "TABLE readings (id TEXT PRIMARY KEY, revision INTEGER, state TEXT, headers TEXT, draft TEXT)",
         "INDEX readings_of_headers ON readings (headers)",

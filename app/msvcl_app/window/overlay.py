@@ -1,12 +1,12 @@
 """Draws over the pictures: marks, links, the partner's band and rulers."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from math import hypot
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QPainter, QPainterPath
 
 from msvcl_app.display.layout import Pane
 from msvcl_app.display.placement import Placement, grown, holds, shifted, spanning
@@ -21,6 +21,7 @@ from msvcl_core.exam.geometry import Box, Point
 
 STANDOFF_PX = 3  # an outline stands just outside its box, and leaves the lesion's margin visible
 BAND_DEGREES = 160
+SPECK_RING_MM = 0.55  # a radius that leaves the speck itself uncovered
 _INKS = {
     Verdict.FAINT: "suggested",
     Verdict.SUGGESTED: "suggested",
@@ -94,11 +95,27 @@ def _draw_lesions(painter: QPainter, session: Session, pane: Pane, placement: Pl
         line = pen(
             ink, width + 0.4 if selected else width, _DASHES[lesion.verdict], 1 if selected else opacity
         )
-        stroke(painter, line, partial(painter.drawRoundedRect, rect(outline), 4, 4))
+        if mark.group:
+            stroke(painter, line, partial(painter.drawPolygon, _on_screen(mark.group.outline, placement)))
+            if session.specks_shown:
+                _ring_specks(painter, _on_screen(mark.group.specks, placement), placement, ink)
+        else:
+            stroke(painter, line, partial(painter.drawRoundedRect, rect(outline), 4, 4))
         for corner, _ in handles(box) if selected else ():
             painter.fillRect(rect(grown(Box(*corner, *corner), px(3))), colour(ink))
         if selected or lesion.verdict is not Verdict.FAINT:  # labels would outweigh the findings
             yield Callout(outline, mark_label(lesion, mark, placement.picture.info), ink)
+
+
+def _on_screen(stored: Iterable[Point], placement: Placement) -> list[QPointF]:
+    return [QPointF(*placement.to_screen(point)) for point in stored]
+
+
+def _ring_specks(painter: QPainter, specks: list[QPointF], placement: Placement, ink: str) -> None:
+    radius, rings = SPECK_RING_MM * placement.px_per_mm, QPainterPath()
+    for speck in specks:
+        rings.addEllipse(speck, radius, radius)
+    painter.strokePath(rings, pen(ink, 0.9, opacity=0.85))
 
 
 def _draw_foreign(painter: QPainter, session: Session, placement: Placement) -> Iterator[Callout]:

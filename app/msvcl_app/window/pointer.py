@@ -80,8 +80,15 @@ class Gesture:
         if self.dragged:
             self._finish()
         elif button is not Qt.MouseButton.MiddleButton:
-            lesion = lesion_at(self.session, self.pane, self._start) or self._faint_under_click()
-            self.session.select(lesion)
+            lesion = lesion_at(self.session, self.pane, self._start)
+            go = button is Qt.MouseButton.LeftButton and lesion is not None and self._hides_specks(lesion)
+            self.session.select(lesion or self._faint_under_click(), go=go)
+
+    def _hides_specks(self, lesion: Lesion) -> bool:
+        """A reader who has zoomed out of the selected group again is left there."""
+        view = self.session.view
+        shrunk = view.viewport(self.pane).scale < view.full_resolution(self.pane)
+        return shrunk and lesion.kind is FindingKind.CALCIFICATIONS and lesion is not self.session.selected
 
     def _faint_under_click(self) -> Lesion | None:
         placement = self.session.view.placement(self.pane)

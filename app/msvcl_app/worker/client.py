@@ -1,6 +1,7 @@
 """Starts the worker when it is first needed, and again after it has died."""
 
 import multiprocessing
+from collections.abc import Callable
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -9,8 +10,9 @@ from typing import Any
 
 from msvcl_app.errorlog import unexpected
 from msvcl_app.worker.process import serve
-from msvcl_app.worker.requests import Request
+from msvcl_app.worker.requests import Early, Request
 from msvcl_core.errors import UserError
+from msvcl_core.exam.findings import ExamResult
 
 STOPPED = "The analysis stopped unexpectedly. Choose Findings > Analyse again."
 
@@ -28,12 +30,14 @@ class Worker:
     def pid(self) -> int | None:
         return self._process.pid if self._process else None
 
-    def ask(self, request: Request) -> Any:
+    def ask(self, request: Request, early: Callable[[ExamResult], object] = lambda _: None) -> Any:
         """Blocks, so call it from one background thread. Raises UserError."""
         try:
             connection = self._connect()
             connection.send(request)
-            return _receive(connection)
+            while isinstance(answer := _receive(connection), Early):
+                early(answer.result)
+            return answer
         except (EOFError, OSError):
             self._stop()
             raise UserError(STOPPED) from None

@@ -8,8 +8,9 @@ from pathlib import Path
 from threading import Thread
 
 from msvcl_app.errorlog import unexpected
-from msvcl_app.worker.requests import ModelUnusable, Request
+from msvcl_app.worker.requests import Early, ModelUnusable, Request
 from msvcl_core.errors import UserError
+from msvcl_core.exam.findings import ExamResult
 
 
 def serve(connection: Connection, model: Path, device: str | None) -> None:
@@ -20,6 +21,9 @@ def serve(connection: Connection, model: Path, device: str | None) -> None:
         os.nice(4)
     from msvcl_core.analysis.analyser import Analyser
 
+    def send_ahead(result: ExamResult) -> None:
+        connection.send(Early(result))
+
     try:
         try:
             analyser = Analyser.open(model, device)
@@ -29,8 +33,9 @@ def serve(connection: Connection, model: Path, device: str | None) -> None:
         connection.send(str(analyser.device))
         while True:
             request: Request = connection.recv()
+            options = {"masses_first": send_ahead} if request.masses_first else {}
             try:
-                answer = getattr(analyser, request.method)(*request.arguments)
+                answer = getattr(analyser, request.method)(*request.arguments, **options)
             except UserError as error:
                 answer = error
             except Exception as error:

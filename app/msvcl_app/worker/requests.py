@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from msvcl_core.errors import UserError
+from msvcl_core.exam.findings import ExamResult
 
 
 class Request(NamedTuple):
@@ -10,6 +11,13 @@ class Request(NamedTuple):
 
     method: Literal["analyse", "rate", "restyle"]
     arguments: tuple[object, ...]
+    masses_first: bool = False  # of "analyse": asks for an Early before the answer
+
+
+class Early(NamedTuple):
+    """An exam's masses, sent ahead while its calcifications are searched for."""
+
+    result: ExamResult
 
 
 class ModelUnusable(UserError):

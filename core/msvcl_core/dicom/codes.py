@@ -67,9 +67,17 @@ CENTRE = Code("111010", "Center")
 OUTLINE = Code("111041", "Outline")
 OPACITY = _sct("129793001", "Mammography breast density")  # a mass in one image, not density A to D
 CALCIFICATION_CLUSTER = _sct("129769006", "Calcification Cluster")
+CALCIFICATION = _sct("129770007", "Individual Calcification")
 DISTORTION = _sct("129792006", "Architectural distortion of breast")
 LYMPH_NODE = _sct("443808008", "Intramammary lymph node")
 NIPPLE = _sct("24142002", "Nipple")
+
+DISTRIBUTION = Code("111008", "Calcification Distribution")
+WITHIN_A_MASS = Code("111346", "Calcifications within a mass")
+NUMBER_OF_CALCIFICATIONS = Code("111038", "Number of calcifications")
+LONG_AXIS = _sct("103339001", "Long axis")
+MILLIMETRE = Code("mm", "millimeter", "UCUM")
+PATH = Code("121055", "Path")
 
 COMPOSITE = Code("111015", "Composite Feature")
 COMPOSITE_TYPE = Code("111016", "Composite type")

@@ -69,7 +69,7 @@ def add_file_menu(
         symbol="previous",
     )
     add("file.search", "&Search the worklist", worklist.start_search, "Ctrl+F")
-    commands.add_setting(menu, "Sort the worklist by &mass score", "sort_by_score")
+    commands.add_setting(menu, "Sort the worklist by s&uspicion", "sort_by_score")
     add("file.not_shown", "Files that were no&t shown…", lambda: FilesDialog(parent, station).open())
     add("file.clear", "&Clear the worklist", clear, "Ctrl+W")
     menu.addSeparator()

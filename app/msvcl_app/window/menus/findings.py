@@ -62,6 +62,13 @@ def add_findings_menu(commands: Commands, canvas: QWidget, tools: Tools, sensiti
         "8 Shift+H",
         checked=lambda: commands.session.faint_shown,
     )
+    add(
+        "findings.show_specks",
+        "Ring the spe&cks of calcifications",
+        lambda: commands.session.toggle_specks(),
+        "9",
+        checked=lambda: commands.session.specks_shown,
+    )
     add("findings.next", "&Next finding", lambda: commands.session.select_next(1), "J")
     add("findings.previous", "&Previous finding", lambda: commands.session.select_next(-1), "K")
     menu.addSeparator()

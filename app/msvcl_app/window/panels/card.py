@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent, QPixmap
 from PySide6.QtWidgets import QFrame, QLabel, QLayout, QPushButton
 
+from msvcl_app.reading.calcifications import joined_words, speck_words
 from msvcl_app.reading.lesion import Lesion, Mark, Verdict
 from msvcl_app.reading.location import locate
 from msvcl_app.reading.signed import ReadingState
@@ -39,7 +40,8 @@ class Card(QFrame):
         where = locate(lesion, session.known_images, session.result)
         title = f"{lesion.number}   {SIDES[where.side]} {lesion.kind.words}, {where.size}"
         if lesion.verdict is Verdict.FAINT:
-            title = f"{SIDES[where.side]} faint mark, {where.size}"
+            name = "mark" if lesion.kind is FindingKind.MASS else lesion.kind.words
+            title = f"{SIDES[where.side]} faint {name}, {where.size}"
         minor = lesion.verdict in (Verdict.REJECTED, Verdict.FAINT)
         heading = row(
             label(title, "quiet" if minor else "title", wrap=True),
@@ -60,6 +62,9 @@ class Card(QFrame):
         layout.addLayout(pictures)
         self.fill_thumbnails()
         layout.addLayout(column(*self._ratings(selected), gap=2))
+        if selected and any(mark.group for mark in lesion.marks):
+            text = "Hide the specks" if session.specks_shown else "Show the specks"
+            layout.addLayout(row(self._command("findings.show_specks", text, "link"), STRETCH))
         if selected and session.reading.state is not ReadingState.SIGNED:
             layout.addLayout(self._buttons())
 
@@ -89,7 +94,8 @@ class Card(QFrame):
     def _ratings(self, in_detail: bool) -> list[QLabel]:
         lesion, commands = self.lesion, self._commands
         rating = lesion.shown_rating
-        lines = []
+        facts = [speck_words(lesion.marks), joined_words(lesion, commands.session.standing)]
+        lines = [label(text.capitalize(), wrap=True)] if (text := ", ".join(filter(None, facts))) else []
         if lesion.category:
             lines.append(label(f"BI-RADS {lesion.category}, {CATEGORIES[lesion.category]}", wrap=True))
         if any(asked.marks == lesion.marks for asked in commands.editor.to_rate):

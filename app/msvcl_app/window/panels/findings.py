@@ -4,7 +4,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QLabel, QScrollArea, QWidget
 
 from msvcl_app.reading.analysis_state import AnalysisState
-from msvcl_app.reading.wording import MASSES_ONLY, counted
+from msvcl_app.reading.wording import counted
 from msvcl_app.station import result_text
 from msvcl_app.window.commands import Commands
 from msvcl_app.window.message import MessageLabel
@@ -131,7 +131,7 @@ class FindingsPanel(QWidget):
         self.reveal.setVisible(not session.revealed and session.result is not None)
         self.retry.setVisible(result_text.worth_retrying(session))
         self.sensitivity.refresh()
-        self.provenance.setText(f"{MASSES_ONLY} {result_text.provenance(session, manifest)}")
+        self.provenance.setText(result_text.provenance(session, manifest))
         self.cards = [Card(lesion, self._commands) for lesion in session.listed]
         for card in self.cards:
             self._list.addWidget(card)

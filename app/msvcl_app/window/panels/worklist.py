@@ -17,13 +17,14 @@ from PySide6.QtGui import QKeyEvent, QPainter
 from PySide6.QtWidgets import QLineEdit, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from msvcl_app.reading.analysis_state import AnalysisState, Summary
+from msvcl_app.reading.marked import summary_words
 from msvcl_app.reading.signed import ReadingState
-from msvcl_app.reading.wording import ANALYSIS_STATES, READING_STATES, counted, low_band_caution
+from msvcl_app.reading.wording import READING_STATES, counted, low_band_caution
 from msvcl_app.station.worklist import Row
 from msvcl_app.station.workstation import Workstation
 from msvcl_app.store.database import ExamKey
 from msvcl_app.window.parts import STRETCH, TypingArea, button, column, label, row, tooltip
-from msvcl_app.window.theme import colour, font, px, state_icon
+from msvcl_app.window.theme import colour, font, icon, px, state_icon
 from msvcl_core.exam.findings import Band
 
 Index = QModelIndex | QPersistentModelIndex
@@ -42,7 +43,7 @@ def _in_brief(summary: Summary) -> str:
 
 
 def _in_full(summary: Summary) -> str:
-    lines = [f"AI: {ANALYSIS_STATES[summary.state]}"]
+    lines = [f"AI: {summary_words(summary)}"]
     if summary.score is not None:
         lines.append(f"Suspicion {summary.score:.2f}" + (f", {summary.band}" if summary.band else ""))
     return "\n".join([*lines, low_band_caution(summary.band, summary.dense)]).strip()
@@ -117,13 +118,19 @@ class RowPainter(QStyledItemDelegate):
             painter.setBrush(colour("chosen" if is_open else "card"))
             painter.drawRoundedRect(area, 5, 5)
         area.adjust(px(8), px(4), -px(8), -px(4))
-        if state:
-            state_icon(state).paint(painter, QRect(area.right() - px(14), area.top() + px(1), px(14), px(14)))
+        symbols = [state_icon(state)] if state else []
+        if state and entry.summary.marked.groups:
+            symbols.append(icon("specks", "suggested"))
+        for place, symbol in enumerate(symbols):
+            symbol.paint(
+                painter, QRect(area.right() - px(14 + 17 * place), area.top() + px(1), px(14), px(14))
+            )
         flags, done = Qt.AlignmentFlag, entry.state is ReadingState.SIGNED
         painter.setFont(font(11))
+        symbols_width = px(5 + 17 * len(symbols))
         score_width = painter.fontMetrics().horizontalAdvance(score) + px(6)
         for text, size, ink, where, taken_px in (
-            (name, 13, "bright" if is_open else "quiet" if done else "text", flags.AlignTop, px(22)),
+            (name, 13, "bright" if is_open else "quiet" if done else "text", flags.AlignTop, symbols_width),
             (details, 11, "quiet", flags.AlignBottom, score_width),
             (
                 score,
