@@ -37,6 +37,7 @@ TISSUE, DISC = 1600, 3600  # stored values, of 4096
 DISC_MM = (50, 70)  # the 20 mm disc's centre, from the chest wall and from the top
 DISC_BOX = Box(80, 120, 120, 160)  # the same in a left view's stored pixels
 ELSEWHERE = Box(40, 250, 64, 270)
+IN_THE_DISC = Box(92, 134, 108, 146)
 
 
 def breast(side, spacing=0.5):
@@ -106,6 +107,13 @@ def group(box=ELSEWHERE, score=0.8, link=None):
         specks=(box.centre, *(Point((x + each.x) / 2, (y + each.y) / 2) for each in outline)),
         outline=outline,
     )
+
+
+# A linked mass, a linked group, and a group in the mass in one view.
+WITH_GROUPS = {
+    "LCC": [mass(link=1), group(link=2), group(IN_THE_DISC, 0.7)],
+    "LMLO": [mass(link=1), group(link=2)],
+}
 
 
 def marks_in(marks, label, unsearched):

@@ -17,13 +17,15 @@ from dicom_files import FORMS, RAW, changed, save
 from exported import phantom, write_exam
 from msvcl_app.batch.terminal import Terminal
 from msvcl_app.demo import demo_exam
-from msvcl_app.demo.anatomy import mass_centre_mm
+from msvcl_app.demo.anatomy import group_centre_mm, mass_centre_mm
+from msvcl_app.demo.sketch import WIDTH_MM
 from msvcl_core.analysis.manifest import read_manifest
 from msvcl_core.exam.findings import Bands
 from msvcl_core.exam.geometry import Box
 from msvcl_core.imaging.transform import StoredToModel
 from msvcl_core.sources import read_header, scan
 from msvcl_resources import STARTER_MODEL
+from starter import needs_the_search
 
 
 @pytest.fixture
@@ -45,7 +47,7 @@ def test_the_demos_mass_is_found_and_linked(analyze, tmp_path):
     links = []
     for entry in (entry for entry in entries if entry["side"] == "L"):
         best, centre = shown(entry)[0], mass_centre_mm(entry["view"])
-        assert Box(*best["box"]).centre == pytest.approx([mm / entry["row_mm"] for mm in centre], abs=30)
+        assert [px * entry["row_mm"] for px in Box(*best["box"]).centre] == pytest.approx(centre, abs=4)
         links.append(best["link"])
     assert status == 0 and links[0] == links[1] is not None and f"link {links[0]}" in text
     assert len(list((tmp_path / "png").iterdir())) == 4
@@ -53,6 +55,27 @@ def test_the_demos_mass_is_found_and_linked(analyze, tmp_path):
         colour for _, colour in Image.open(tmp_path / "png" / "exam0001-LCC.marks.png").getcolors(1 << 20)
     }
     assert sorted(dcmread(file).Modality for file in (tmp_path / "dcm").glob("*.dcm")) == ["OT", "PR", "SR"]
+
+
+@needs_the_search
+def test_the_demos_calcifications_are_found_and_linked(analyze, tmp_path):
+    _, text, entries = analyze(demo_exam(), "--png", tmp_path / "png")
+    assert [len(entry["calcifications"]) for entry in entries if entry["side"] == "L"] == [0, 0]
+    links = []
+    for entry in (entry for entry in entries if entry["side"] == "R"):
+        (found,), (x, y) = entry["calcifications"], group_centre_mm(entry["view"])
+        centre = [px * entry["row_mm"] for px in Box(*found["box"]).centre]
+        assert centre == pytest.approx((WIDTH_MM - x, y), abs=3)
+        assert found["shown"] and 10 <= found["specks"] <= 40 and 7 <= found["size_mm"] <= 16
+        assert f"calcifications, {found['size_mm']:.0f} mm, {found['specks']} specks" in text
+        assert (255, 194, 75) in {colour for _, colour in Image.open(entry["picture"]).getcolors(1 << 20)}
+        links.append(found["link"])
+    assert links[0] == links[1] is not None and "not searched" not in text
+
+
+def test_a_coarse_image_is_said_to_be_unsearched_with_any_model(analyze, tmp_path):
+    _, text, (entry,) = analyze(save(phantom()["RCC"], tmp_path / "RCC.dcm"))
+    assert entry["calcifications"] is None and "not searched for" in text
 
 
 def test_findings_do_not_depend_on_how_an_image_is_stored(analyze, tmp_path):

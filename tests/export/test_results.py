@@ -13,14 +13,17 @@ from pydicom import dcmread
 
 from dicom_files import FORMS, RAW, picture_of, save
 from exported import MARKS, phantom, snapshot_for, write_exam
+from msvcl_app.display.placement import grown
 from msvcl_app.export.objects import write_results
-from msvcl_app.reading.draft import Conclusion
+from msvcl_app.reading.draft import Conclusion, Draft
 from msvcl_app.reading.lesion import Category, Lesion, Mark, Stamp, Verdict
+from msvcl_app.reading.signed import Snapshot
 from msvcl_core.dicom.cad_marks import read_cad_report
 from msvcl_core.errors import UserError
-from msvcl_core.exam.findings import DensityCategory, FindingKind
+from msvcl_core.exam.findings import DensityCategory, FindingKind, Unsearched
 from msvcl_core.exam.geometry import Box
 from msvcl_core.sources import scan
+from reading_room import group, marks_in
 
 needs_validators = pytest.mark.skipif(
     not (shutil.which("dciodvfy") and shutil.which("dsrdump")), reason="needs dicom3tools and DCMTK"
@@ -98,6 +101,7 @@ def test_every_kind_of_export_is_valid(exam, export):
         model_only,
         reviewed(model_only),
         replace(reviewed(model_only), result=None, model=None),
+        with_groups(model_only, {"RCC": Unsearched.TOO_COARSE}),
         snapshot_for(exam, {}, ["LCC"]),
         snapshot_for(exam, {}, VIEWS),
     ):
@@ -273,3 +277,73 @@ def test_results_are_not_exported_onto_a_swapped_disc(exam, export):
     write_exam(exam, PatientID="another")
     with pytest.raises(UserError, match="has changed"):
         export(snapshot)
+
+
+def with_groups(snapshot, unsearched=None):
+    """A linked group in the linked mass. `unsearched` gives, by view, why it was not searched."""
+    marks = {view: [group(grown(MARKS[view][0], -12), link=2)] for view in ("LCC", "LMLO")}
+    images = tuple(
+        replace(found, **marks_in(marks, image.label, unsearched or {}) | {"masses": found.masses})
+        for image, found in zip(snapshot.images, snapshot.result.images, strict=True)
+    )
+    return Snapshot.of(Draft(result=replace(snapshot.result, images=images)), snapshot.images, snapshot.model)
+
+
+def test_a_group_is_a_calcification_cluster_with_its_outline_count_extent_and_specks(exam, export):
+    snapshot = with_groups(snapshot_for(exam))
+    objects, shape = export(snapshot), snapshot.lesions[-1].marks[0].group
+    report = objects["SR"]
+    assert values(report, "111015") == ["129788004", "129769006"]
+    cluster = next(i for i in items(report, "111059") if i.ConceptCodeSequence[0].CodeValue == "129769006")
+    numbers = {
+        name: items(cluster, name)[0].MeasuredValueSequence[0].NumericValue
+        for name in ("111038", "103339001")
+    }
+    assert numbers == {"111038": 5, "103339001": pytest.approx(shape.extent_mm, abs=0.01)}
+    assert values(cluster, "111008") == ["111346"]
+    assert items(cluster, "121055")[0].GraphicData == [*shape.specks[1], *shape.specks[3]]
+
+    marks = read_cad_report(Path(report.filename), report.StudyInstanceUID).marks
+    closed = (*shape.outline, shape.outline[0])
+    assert closed in [mark.outline for mark in marks if not mark.optional]
+    assert [mark.outline[0] for mark in marks if mark.optional][:5] == list(shape.specks)
+    lines = [
+        line
+        for each in objects["PR"].GraphicAnnotationSequence
+        for line in each.get("GraphicObjectSequence", [])
+    ]
+    assert [value for point in closed for value in point] in [line.GraphicData for line in lines]
+    assert "calcifications, 6 mm, about 5 specks, within the mass of finding 1" in objects["OT"].ImageComments
+
+
+def detections(report, outcome):
+    """By what was sought, the places of its images in the library."""
+    return {
+        done.ConceptCodeSequence[0].CodeValue: [
+            i.ReferencedContentItemIdentifier[-1] for i in done.ContentSequence[2:]
+        ]
+        for container in items(report, outcome)
+        for done in container.ContentSequence
+    }
+
+
+def test_the_detections_say_where_calcifications_were_searched_for(exam, export):
+    masses_only, every = snapshot_for(exam), [1, 2, 3, 4]
+    objects = export(masses_only)
+    assert detections(objects["SR"], "111063") == {"129793001": every}
+    assert "Calcifications are not searched for" in objects["OT"].ImageComments
+
+    objects = export(with_groups(masses_only))
+    assert detections(objects["SR"], "111063") == dict.fromkeys(
+        ["129793001", "129769006", "129770007"], every
+    )
+    assert values(objects["SR"], "111064") == ["111222"] and "not searched" not in objects["OT"].ImageComments
+
+    objects = export(with_groups(masses_only, {"RCC": Unsearched.TOO_COARSE}))
+    assert detections(objects["SR"], "111025") == {"129769006": [1], "129770007": [1]}
+    assert (values(objects["SR"], "111064"), values(objects["SR"], "111017")) == (["111223"], ["111244"])
+    assert "not searched for in RCC: the pixels are too coarse" in objects["OT"].ImageComments
+    notes = [
+        each.TextObjectSequence[0].UnformattedTextValue for each in objects["PR"].GraphicAnnotationSequence
+    ]
+    assert sum("pixels too coarse" in note for note in notes) == 1

@@ -13,7 +13,9 @@ from msvcl_app.launch import open_window
 from msvcl_app.reading.analysis_state import AnalysisState
 from msvcl_app.window import instance
 from msvcl_core.errors import UserError
+from msvcl_core.exam.findings import Unsearched
 from msvcl_resources import STARTER_MODEL
+from starter import needs_the_search
 
 DONE = (AnalysisState.MARKED, AnalysisState.UNMARKED)
 
@@ -87,6 +89,18 @@ def test_a_killed_worker_costs_one_exam_and_the_next_one_analyses_rates_and_rest
     (taken_as,) = {room.session.style.generated(image)[0].source for image in room.session.exam.images}
     assert [request.arguments[0].vendor == taken_as for request in asked] == [False, True, True, True]
     assert room.session.result is result
+
+
+@needs_the_search
+def test_the_masses_come_ahead_of_the_search_and_stay_as_they_were(rooms, tmp_path):
+    room, results = rooms(STARTER_MODEL), {}
+    room.station.events.findings.connect(
+        lambda: room.session and results.update({room.session.running: room.session.result})
+    )
+    room.open(write_phantom(tmp_path / "exam", spacing_mm=0.2)[1])
+    (early,), (whole,) = results[True].images, results[False].images
+    assert early.masses == whole.masses
+    assert (early.unsearched, whole.unsearched) == (Unsearched.NOT_YET, None)
 
 
 def test_a_screenshot_waits_for_analysis_and_style_and_the_window_never_loads_torch(phantoms, tmp_path):
