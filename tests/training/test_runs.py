@@ -93,6 +93,16 @@ def test_a_model_names_no_image_not_even_one_that_could_not_be_analysed(toy, fin
         assert not any(word in (out / "model" / file).read_bytes() for word in (b".png", b"TEST Patient"))
 
 
+def test_card_writes_new_figures_into_a_finished_model(toy, finished, tmp_path):
+    model = shutil.copytree(finished / "model", tmp_path / "model")
+    extra = write_phantoms(tmp_path / "public-set", {"new": ("test",)})
+    words = ["card", extra, "--model", model, "--out", tmp_path / "report", "--name-sets"]
+    assert CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False).exit_code == 0
+    assert list(read_manifest(model).metrics["evaluation"]["data_sets"]) == ["public-set"]
+    assert "2 images of 1 patient" in (model / "MODEL_CARD.md").read_text(encoding="utf-8")
+    assert Analyser.open(model).manifest.version == read_manifest(finished / "model").version
+
+
 def test_the_stage_commands_in_turn_give_the_same_model_as_run(toy, finished, tmp_path):
     for command in ("styles", "pretrain", "finetune"):
         train(command, toy, tmp_path / "run")

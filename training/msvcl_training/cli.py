@@ -14,6 +14,7 @@ from msvcl_training.comparison.command import compare
 from msvcl_training.data.command import DataArgument, check
 from msvcl_training.engine.errors import explained
 from msvcl_training.evaluation.command import evaluate
+from msvcl_training.model.command import card
 
 HELP = {
     "run": "Check the data, train every stage, and write a model with its report. The same command resumes.",
@@ -112,6 +113,7 @@ app.command()(check)
 for _name, _help in HELP.items():
     app.command(_name, help=_help)(training_command(_name))
 app.command()(evaluate)
+app.command()(card)
 app.command()(compare)
 app.command()(ablate)
 app.command()(ablate_report)

@@ -1,23 +1,18 @@
 """The order of the stages, for each training command."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
 
 from msvcl_core.analysis.device import fast_precision, make_fast
 from msvcl_core.analysis.manifest import read_manifest
-from msvcl_core.analysis.sharing import shareable
 from msvcl_core.analysis.weights import load_networks
 from msvcl_core.errors import UserError
 from msvcl_core.home import active_model
-from msvcl_core.splits import Split
 from msvcl_training.augment.source import PatchSource
 from msvcl_training.engine import processes
 from msvcl_training.engine.progress import say
 from msvcl_training.engine.run import Run
-from msvcl_training.evaluation.record import measured_vendors
-from msvcl_training.evaluation.run import REPORT_FILE, evaluate_model
-from msvcl_training.model.assemble import assemble, write_manifest
+from msvcl_training.model.assemble import assemble
+from msvcl_training.model.figures import record_figures
 from msvcl_training.pretrain.stage import pretrain
 from msvcl_training.samples import Sample
 from msvcl_training.styles.report import report_styles
@@ -78,26 +73,8 @@ def everything(run: Run, samples: Sequence[Sample], command: str) -> None:
         metrics["styles"] = report_styles(run, source.restyled, finetuning.trained_detector())
     run.folder.announce("calibration")
     model = processes.by_leader(lambda: assemble(run, weights, styles, finetuning.kept, command))
-    processes.by_leader(lambda: _report(run, model, samples, metrics))
+    processes.by_leader(lambda: record_figures(model, samples, run.folder.path, metrics, str(run.device)))
     say(f"The model is in {model}")
-
-
-def _report(run: Run, model: Path, samples: Sequence[Sample], metrics: dict[str, Any]) -> None:
-    """Each data set is reported on its test split, or on `val` if it has no labels there."""
-    tested = {sample.source for sample in samples if sample.split is Split.TEST and sample.labelled}
-    held_out = [one for one in samples if one.split is (Split.TEST if one.source in tested else Split.VAL)]
-    vendors: tuple[str, ...] = ()
-    if any(sample.labelled for sample in held_out):
-        path = run.folder.path
-        record = evaluate_model(held_out, model, path, run=path, device=str(run.device))
-        metrics["evaluation"] = shareable(record)
-        vendors = measured_vendors(record)
-        say(f"The report is {path / REPORT_FILE}")
-    else:
-        say("No labelled image is held out, so the model has not been evaluated.")
-    write_manifest(
-        model, read_manifest(model).model_copy(update={"metrics": metrics, "evaluated_on": vendors})
-    )
 
 
 def _require_first(run: Run, stage: str, later: Sequence[str]) -> None:

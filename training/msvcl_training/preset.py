@@ -112,6 +112,7 @@ class Preset(Record):
     marks_per_normal_image: PositiveFloat | None = None  # sets the threshold for shown marks, on `val`
     false_per_image: PositiveFloat  # sets it where `val` has too few mass-free images
     faint_per_image: PositiveFloat = 2  # sets the threshold for faint marks, counted in the same way
+    holds_sensitivity: bool = True  # the threshold may give up no masses that the parent finds
     keep: tuple[Kept, ...] = ()  # networks that stay the parent's
     parent_patients: float = Field(default=0, ge=0)  # the parent's weights count as this many patients
     population: str = ""  # what the labelled cases are, for the model card

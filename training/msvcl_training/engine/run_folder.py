@@ -1,6 +1,7 @@
 """A run's folder: its plan, and for each stage a checkpoint or the finished weights."""
 
 import time
+import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -61,8 +62,10 @@ class RunFolder:
             return weights
         checkpoint = self.path / "checkpoints" / f"{stage}.pt"
         torch.manual_seed(self.plan.preset.seed)
+        # A run that continues another on the same data must not draw the same batches again.
+        seed = self.plan.preset.seed + zlib.crc32((self.plan.parent or "").encode())
         try:
-            trainer = Trainer(stage, make_task(), self._schedule(stage), self.plan.preset.seed, self.device)
+            trainer = Trainer(stage, make_task(), self._schedule(stage), seed, self.device)
             if stage not in self.plan.steps:
                 self._plan_steps(stage, trainer)
             if processes.by_leader(checkpoint.exists):

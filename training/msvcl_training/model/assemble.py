@@ -96,7 +96,14 @@ def _calibrated(run: Run, weights: Callable[[str], Weights]) -> Manifest:
         operating_points=thresholds.points,
         population=population,
         trained_on=tuple(sorted(vendors)),
+        metrics=_lasting_metrics(run),
     )
+
+
+def _lasting_metrics(run: Run) -> dict[str, Any]:
+    """How real the parent's styles look still holds while its generators are unchanged."""
+    styles = run.parent.manifest.metrics.get("styles") if run.parent else None
+    return {"styles": styles | {"sensitivity": {}}} if styles and not run.folder.begun("styles") else {}
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
@@ -130,10 +137,11 @@ def _thresholds(run: Run, validation: Validation) -> Thresholds:
     old = parent.manifest
     if not len(validation.curve.threshold):
         return Thresholds(old.threshold, old.faint_threshold, bands=old.bands)
-    before = Validation(_validation_cases(run, old.architecture, parent.weights), old.calibration)
-    chosen = validation.thresholds(
-        run.preset, threshold_to_match(before.curve, old.threshold, validation.curve)
-    )
+    at_most = 1.0
+    if run.preset.holds_sensitivity:
+        before = Validation(_validation_cases(run, old.architecture, parent.weights), old.calibration)
+        at_most = threshold_to_match(before.curve, old.threshold, validation.curve)
+    chosen = validation.thresholds(run.preset, at_most)
     assert chosen is not None
     if chosen.bands is None and old.bands:
         return replace(chosen, bands=bands_for(chosen.shown, old.bands.high))
