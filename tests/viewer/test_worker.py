@@ -103,6 +103,24 @@ def test_the_masses_come_ahead_of_the_search_and_stay_as_they_were(rooms, tmp_pa
     assert (early.unsearched, whole.unsearched) == (Unsearched.NOT_YET, None)
 
 
+@needs_the_search
+def test_a_search_gives_way_to_the_exam_that_was_opened_meanwhile(rooms, tmp_path):
+    for seed in range(2):
+        for file in write_phantom(tmp_path / "exams" / str(seed), seed, spacing_mm=0.2)[1:]:
+            file.unlink()
+    room = rooms(STARTER_MODEL)
+    station = room.station
+    station.open_paths([tmp_path / "exams"])
+    room.wait(lambda: len(station.worklist.rows) == 2 and room.session)
+    room.press("N")  # while the model still loads
+    room.settle()
+    left, opened = station.worklist.rows
+    assert left.summary.state is AnalysisState.NOT_RUN and opened.summary.state in DONE
+    station.settings.analyse_in_background = True
+    room.wait(lambda: left.summary.state in DONE)
+    assert left.summary.marked.searched
+
+
 def test_a_screenshot_waits_for_analysis_and_style_and_the_window_never_loads_torch(phantoms, tmp_path):
     script = """
 import pathlib, sys

@@ -27,7 +27,7 @@ class WorkerCall(NamedTuple):
     requests: list[Request]
     done: Callable[[list[Any]], None]
     failed: Callable[[UserError], None]
-    early: Callable[[ExamResult], None] = lambda _: None
+    early: Callable[[ExamResult], bool] = lambda _: True  # runs on the analysis thread
 
 
 class Analysis:
@@ -72,11 +72,9 @@ class Analysis:
         manifest, worker = self._model.manifest, self._model.worker
         if not self._busy and manifest and not self._model.problem and (call := self._next_call(manifest)):
             self._busy = True
-
-            def early(result: ExamResult) -> None:
-                self._mailbox.post(lambda: call.early(result) if worker is self._model.worker else None)
-
-            future = self._thread.submit(lambda: [worker.ask(request, early) for request in call.requests])
+            future = self._thread.submit(
+                lambda: [worker.ask(request, call.early) for request in call.requests]
+            )
             future.add_done_callback(lambda _: self._mailbox.post(lambda: self._finish(call, future, worker)))
             self._worklist.arrange()
 
@@ -115,9 +113,18 @@ class Analysis:
             session = self._current.session
             return session if session and session.exam == exam and session.running else None
 
-        def early(masses: ExamResult) -> None:
+        def early(masses: ExamResult) -> bool:
+            """The open exam's masses never wait for a search in another exam to begin."""
+            session = self._current.session
+            if session and session.running and session.exam != exam:
+                return False
+            self._mailbox.post(lambda: show_early(masses))
+            return True
+
+        def show_early(masses: ExamResult) -> None:
             """A whole result that is on screen stays until the new one is whole too."""
-            if (session := waiting()) and not (session.result and is_lasting(session.result, exam.readable)):
+            session = waiting() if masses.model.version == self._model.version else None
+            if session and not (session.result and is_lasting(session.result, exam.readable)):
                 session.take_result(masses, running=True)
 
         def show(result: ExamResult) -> None:
@@ -125,9 +132,12 @@ class Analysis:
             if session := waiting():
                 session.take_result(result)
 
-        def done(answers: list[ExamResult]) -> None:
-            show(answers[0])
-            self._results.save(exam, answers[0])
+        def done(answers: list[ExamResult | None]) -> None:
+            if result := answers[0]:
+                show(result)
+                self._results.save(exam, result)
+            else:  # it gave way, and takes its turn again
+                self._worklist.set_summary(exam, self._results.summary(exam, manifest.version))
 
         def failed(error: UserError) -> None:
             """Not stored: the fault was not the exam's."""

@@ -30,13 +30,16 @@ class Worker:
     def pid(self) -> int | None:
         return self._process.pid if self._process else None
 
-    def ask(self, request: Request, early: Callable[[ExamResult], object] = lambda _: None) -> Any:
-        """Blocks, so call it from one background thread. Raises UserError."""
+    def ask(self, request: Request, early: Callable[[ExamResult], bool] = lambda _: True) -> Any:
+        """Blocks, so call it from one background thread. Raises UserError.
+
+        `early` gets what is sent ahead, and says whether the worker should go on.
+        """
         try:
             connection = self._connect()
             connection.send(request)
             while isinstance(answer := _receive(connection), Early):
-                early(answer.result)
+                connection.send(early(answer.result))
             return answer
         except (EOFError, OSError):
             self._stop()

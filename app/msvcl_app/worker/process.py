@@ -13,6 +13,10 @@ from msvcl_core.errors import UserError
 from msvcl_core.exam.findings import ExamResult
 
 
+class _CalledOff(Exception):
+    pass
+
+
 def serve(connection: Connection, model: Path, device: str | None) -> None:
     """Says which device it runs on, then answers requests until the window's end of the pipe closes."""
     Thread(target=_end_with_window, daemon=True).start()
@@ -23,6 +27,8 @@ def serve(connection: Connection, model: Path, device: str | None) -> None:
 
     def send_ahead(result: ExamResult) -> None:
         connection.send(Early(result))
+        if not connection.recv():
+            raise _CalledOff
 
     try:
         try:
@@ -36,6 +42,8 @@ def serve(connection: Connection, model: Path, device: str | None) -> None:
             options = {"masses_first": send_ahead} if request.masses_first else {}
             try:
                 answer = getattr(analyser, request.method)(*request.arguments, **options)
+            except _CalledOff:
+                answer = None
             except UserError as error:
                 answer = error
             except Exception as error:

@@ -15,7 +15,7 @@ class Request(NamedTuple):
 
 
 class Early(NamedTuple):
-    """An exam's masses, sent ahead while its calcifications are searched for."""
+    """An exam's masses, sent ahead. The reply says whether to search. If not, the answer is None."""
 
     result: ExamResult
 
