@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QImage, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMessageBox
 
 from dicom_files import mammogram, save
 from msvcl_app.station import captions
@@ -234,7 +234,7 @@ class Room:
         asked = []
 
         def answer():
-            if box := QApplication.activeModalWidget():
+            if isinstance(box := QApplication.activeModalWidget(), QMessageBox):
                 asked.append(box.text())
                 self.click(button, box)
 

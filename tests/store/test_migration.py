@@ -1,6 +1,7 @@
 """A data folder that commit 4c81691 wrote opens whole. `write_format_1.py` made it."""
 
 import json
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -10,21 +11,27 @@ from pathlib import Path
 import pytest
 from pydicom import dcmread
 
+from dicom_files import save
 from msvcl_app.export.objects import encode_results
 from msvcl_app.pacs.config import load_network
 from msvcl_app.pacs.outbox import Outbox
+from msvcl_app.reading.analysis_state import AnalysisState
 from msvcl_app.reading.signed import ReadingState
 from msvcl_app.settings import Settings, settings_file
 from msvcl_app.site.data_set import export, site_labels
 from msvcl_app.site.drift import drift
 from msvcl_app.site.library import verified
-from msvcl_app.site.signed_readings import final_readings
+from msvcl_app.site.signed_readings import damage_note, final_readings
 from msvcl_app.station import signing
 from msvcl_app.station.exporting import key_pictures_of, results_of
 from msvcl_app.store.backups import backups
+from msvcl_app.store.codec import to_json
 from msvcl_app.store.store import Store, store_file
 from msvcl_core.errors import UserError
+from msvcl_core.exam.grouping import group_exams
 from msvcl_core.home import active_model
+from msvcl_core.sources import read_entry
+from reading_room import view
 from workstations import correct
 
 WRITTEN_IN = "/tmp/msvcl-format-1"
@@ -119,6 +126,27 @@ def test_unfinished_readings_go_on(reopened, reader):
     assert second.supersedes == first.id and second.findings[0].id == first.touched[0].id
 
 
+def test_old_signed_rows_show_the_result_that_they_were_signed_with(reader, tmp_path):
+    station = reader.station
+    station.add(station.store.headers.scan(tmp_path / "exams" / "signed"))
+    assert [row.summary.state for row in station.worklist.rows] == [AnalysisState.MARKED]
+
+
+def test_received_files_are_read_anew_so_that_the_newest_copy_wins(home):
+    old, new = (save(view("LCC", PatientName=name), home / "received" / "a" / f"{name}.dcm") for name in "AB")
+    correct(new, SOPInstanceUID=dcmread(old).SOPInstanceUID)
+    os.utime(old, (1, 1))
+    for file in (old, new):
+        header = json.loads(to_json(read_entry(file)))
+        for later in ("id", "syntax", "pixel_sample", "cut_off", "written_ns"):
+            del header[later]
+        query(store_file(), "INSERT INTO received VALUES (NULL, ?, ?)", os.fsencode(file), json.dumps(header))
+    with closing(Store()) as store:
+        store.received.match_files(lambda: True)
+        (exam,) = group_exams(store.received.images_in(old.parent))
+    assert (exam.identity.name, len(exam.images), len(exam.corrections)) == ("B", 1, 1)
+
+
 def test_an_old_signature_follows_moved_files_and_notices_a_correction(reopened, reader, tmp_path):
     (tmp_path / "exams" / "signed").rename(tmp_path / "exams" / "moved")
     assert len(key_pictures_of(reopened("moved"))) == 3
@@ -145,3 +173,4 @@ def test_a_damaged_old_reading_is_kept_and_never_passes_for_unread(tmp_path, req
     reader = request.getfixturevalue("reader").open(tmp_path / "exams" / "unfinished", masses=None)
     assert [row.state for row in reader.station.worklist.rows] == [ReadingState.DAMAGED]
     assert len(list(final_readings())) == 5
+    assert damage_note().startswith("1 damaged reading")

@@ -165,7 +165,7 @@ def test_one_misfiled_image_does_not_take_the_report_to_another_woman(reader, ex
     sign_the_mass(reader, exam)
     correct(exam / "RCC.dcm", PatientID="2", PatientName="OTHER^Woman")
     rows = reader.open(exam).station.worklist.rows
-    assert {row.exam.identity.patient_id: row.state for row in rows} == {"1": "signed", "2": "unread"}
+    assert {row.exam.identity.patient_id: row.state for row in rows} == {"1": "changed", "2": "unread"}
 
 
 def test_a_renamed_folder_of_pictures_keeps_its_report_and_can_be_exported(reader, tmp_path):

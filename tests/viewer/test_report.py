@@ -1,15 +1,22 @@
 import shutil
 import subprocess
 from datetime import datetime
+from threading import Event
 
 import pytest
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
+from msvcl_app.export import attaching
 from msvcl_app.reading.signed import ReadingState
+from msvcl_app.station import signing
 from msvcl_app.station.exporting import key_pictures_of
+from msvcl_app.window import waiting
 from msvcl_app.window.pdf import write_pdf
 from msvcl_core.errors import UserError
-from reading_room import MODEL, store_results, write_exam
+from reading_room import MODEL, mass, result_of, store_results, write_exam
+from workstations import correct
 
 MARKUP = "<img><h1>A&B</h1>"
 
@@ -143,3 +150,48 @@ def test_text_typed_while_the_disk_was_full_is_what_gets_signed(reading):
     reading.focus()
     reading.press("Ctrl+Return")
     assert "FINDINGS\nCalcifications, left" in reading.session.reading.sealed.report
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "notice"),
+    [("nothing", "Signed."), ("cancel", "Signing was cancelled."), ("result", "The findings changed")],
+)
+def test_the_window_goes_on_while_signing_waits_for_a_slow_disc(reading, monkeypatch, meanwhile, notice):
+    spun_up, cited_header = Event(), attaching.cited_header
+    monkeypatch.setattr(attaching, "cited_header", lambda image: spun_up.wait(60) and cited_header(image))
+    monkeypatch.setattr(waiting, "PATIENCE_MS", 0)
+
+    def act():
+        if dialog := QApplication.activeModalWidget():
+            timer.stop()
+            if meanwhile == "cancel":
+                reading.click("Cancel", dialog)
+                return
+            if meanwhile == "result":
+                reading.session.take_result(result_of(reading.session.exam, {"RCC": [mass()]}))
+            spun_up.set()
+
+    reading.station.settings.reader = "AB"
+    reading.press("J", "A", "J", "X", "Return", "5", "B")
+    timer = QTimer(interval=5, timeout=act)
+    timer.start()
+    reading.press("Ctrl+Return")
+    spun_up.set()
+    assert reading.notice.startswith(notice) and not timer.isActive()
+    assert bool(reading.station.store.readings.load(reading.session.exam).signed) == (meanwhile == "nothing")
+
+
+def test_the_other_reading_of_a_joined_exam_is_a_click_away(room, tmp_path):
+    left = store_results(write_exam(tmp_path / "left", ["LCC", "LMLO"], PatientName="TSET^Number 1"))
+    room.open(left).press("J", "A")
+    room.station.clear()
+    room.open(store_results(write_exam(tmp_path / "right", ["RCC", "RMLO"])))
+    room.station.settings.reader = "AB"
+    room.press("Return", "1", "B")
+    signing.sign(room.session, signing.on_screen(room.session))
+    for file in left.iterdir():
+        correct(file, PatientName="TEST^Number 1")
+    room.open(left).click("Show it…")
+    assert "1. Left breast" in QApplication.activeModalWidget().findChild(QPlainTextEdit).toPlainText()
+    room.window.grab().save("/tmp/review_a.png")
+    QApplication.activeModalWidget().grab().save("/tmp/review_b.png")

@@ -10,7 +10,7 @@ from PIL import Image
 from msvcl_app.display.picture import Picture, load_picture
 from msvcl_app.export.picture import Thumbnail, key_picture
 from msvcl_app.export.sources import cited_header, voi_of
-from msvcl_app.reading.attachments import Attachments, KeyPicture, Overview
+from msvcl_app.reading.attachments import Attached, Attachments, KeyPicture, Overview
 from msvcl_app.reading.signed import Snapshot
 from msvcl_core.errors import UnreadableImage, UserError
 from msvcl_core.exam.image import ImageId, ImageInfo
@@ -20,10 +20,8 @@ OVERVIEW_PX, KEY_PICTURE_PX = 720, 600
 _JPEG_QUALITY = 85
 
 
-def attach(
-    snapshot: Snapshot, on_screen: Callable[[ImageInfo], Picture | None] = lambda _: None
-) -> tuple[Attachments, dict[ImageId, str | None]]:
-    """Also the digests of the pixels. A picture that is `on_screen` counts, whatever its file holds now."""
+def attach(snapshot: Snapshot, on_screen: Callable[[ImageInfo], Picture | None] = lambda _: None) -> Attached:
+    """A picture that is `on_screen` counts, whatever its file holds now."""
     headers, overviews, key_pictures = {}, {}, []
     digests: dict[ImageId, str | None] = dict.fromkeys(snapshot.by_id)
 

@@ -38,3 +38,6 @@ class Attachments:
     headers: dict[ImageId, CitedHeader]
     overviews: dict[ImageId, Overview]
     key_pictures: tuple[KeyPicture, ...]
+
+
+Attached = tuple[Attachments, dict[ImageId, str | None]]  # with the digest of each image's pixels

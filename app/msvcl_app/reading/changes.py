@@ -7,6 +7,7 @@ from msvcl_app.reading.draft import Draft
 from msvcl_app.reading.lesion import Lesion, Verdict
 from msvcl_core.exam.copies import Difference, differences, successor
 from msvcl_core.exam.findings import ExamResult
+from msvcl_core.exam.grouping import Exam
 from msvcl_core.exam.image import ImageId, ImageInfo
 
 Images = Sequence[ImageInfo]
@@ -31,11 +32,13 @@ class Fate:
 class Changes:
     fates: tuple[Fate, ...] = ()
     added: tuple[ImageInfo, ...] = ()
+    disputed: bool = False  # other images of the study name another patient
 
     @classmethod
-    def between(cls, before: Images, now: Images, repainted: Collection[ImageId] = ()) -> "Changes":
+    def between(cls, before: Images, exam: Exam, repainted: Collection[ImageId] = ()) -> "Changes":
         """`repainted` are those of `before` whose pixels are known to differ, whatever the headers say."""
-        fates = []
+        fates: list[Fate] = []
+        now = exam.readable
         for old in before:
             new = _successor(old, now)
             found = {*differences(old, new)} if new else set()
@@ -43,21 +46,28 @@ class Changes:
                 Fate(old, new, frozenset(found | {Difference.PIXELS} if old.id in repainted else found))
             )
         known = {fate.new.id for fate in fates if fate.new}
-        return cls(tuple(fates), tuple(image for image in now if image.id not in known))
+        return cls(tuple(fates), tuple(image for image in now if image.id not in known), exam.disputed)
 
     @property
     def absent(self) -> list[ImageInfo]:
         return [fate.old for fate in self.fates if fate.new is None]
 
     @property
+    def disowned(self) -> list[ImageInfo]:
+        """Absent, while the study has images of another patient."""
+        return self.absent if self.disputed else []
+
+    @property
     def outdate_a_signature(self) -> bool:
         """Files that are merely not open do not."""
-        return bool(self.added) or any(fate.differences for fate in self.fates)
+        return bool(self.added or self.disowned) or any(fate.differences for fate in self.fates)
 
     @property
     def words(self) -> str:
         """They name no patient."""
         parts = [f"{_names(self.added)} arrived"] if self.added else []
+        if self.disowned:
+            parts.append(f"{_names(self.disowned)} may now be filed under another patient")
         for fate in self.fates:
             if fate.new and Difference.POSITION in fate.differences:
                 turned = fate.new.projection == fate.old.projection
@@ -68,17 +78,20 @@ class Changes:
         return "; ".join(parts)
 
 
-def claim_on(before: Images, now: Images) -> int | None:
+def claim_on(before: Images, exam: Exam) -> int | None:
     """How many of a reading's images an exam has, or None if the reading is another exam's.
 
-    One misfiled image that moves to another woman must not take the reading with it.
+    One misfiled image that moves to another woman must not take the reading with it, and two women who
+    share a study must not share its reading.
     """
+    now = exam.readable
     kept = sum(_successor(old, now) is not None for old in before)
     one, other = before[0], now[0]
     same_study = one.study_key == other.study_key and (
         not other.patient_from_header or one.identity.person.agrees_with(other.identity.person)
     )
-    return kept if same_study or 2 * kept > len(before) else None
+    still_hers = same_study and (not exam.disputed or 2 * kept >= len(before))
+    return kept if still_hers or 2 * kept > len(before) else None
 
 
 def carried_over(draft: Draft, changes: Changes, follow_positions: bool) -> Draft:

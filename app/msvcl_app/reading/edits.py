@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msvcl_app.reading.draft import Draft
 from msvcl_app.reading.lesion import Lesion, LesionId, Mark, Stamp, Verdict
+from msvcl_app.reading.pathology import Pathology, Proof
 from msvcl_app.reading.suggestions import mark_of, proposal_of, rating_shown
 from msvcl_core.errors import UserError
 from msvcl_core.exam.findings import ExamResult, FindingKind
@@ -60,16 +61,28 @@ def without_strayed_claims(lesion: Lesion, result: ExamResult | None) -> Lesion:
     return replace(lesion, marks=marks, rating=None, score=max(scores, default=None))
 
 
-def link(draft: Draft, one: Lesion, other: Lesion, ends: tuple[Mark, Mark], context: Context) -> Draft:
+def link(
+    draft: Draft, one: Lesion, other: Lesion, ends: tuple[Mark, Mark], context: Context, pathology: Pathology
+) -> Draft:
     """Makes one lesion of a mark of each. Former partners stay, on their own.
 
-    It is the earlier of the two that goes on, with its id and number, and a signed one before all.
+    One goes on, with its id and number: a proven cancer, else one with pathology, a signed one, the earlier.
     """
     if one.kind is not other.kind:
         raise UserError(
             f"One is marked as {one.kind.words} and the other as {other.kind.words}. Make them alike first."
         )
-    kept, joined = sorted((one, other), key=lambda each: (each.id not in draft.signed_numbers, each.number))
+
+    def rank(lesion: Lesion) -> tuple[bool, bool, bool, int]:
+        proof = pathology.lesions.get(lesion.id)
+        return (
+            proof is not Proof.MALIGNANT,
+            proof is None,
+            lesion.id not in draft.signed_numbers,
+            lesion.number,
+        )
+
+    kept, joined = sorted((one, other), key=rank)
     draft = remove(draft, joined)
     halves = []
     for lesion, end in zip((one, other), ends, strict=True):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from msvcl_app.site.labels import Labelled
 from msvcl_app.site.pseudonyms import Pseudonyms
+from msvcl_app.site.signed_readings import damage_note
 from msvcl_core.analysis.manifest import ENOUGH_MASSES
 
 # Each split's title, and what follows if it has too few mass outlines.
@@ -36,9 +37,11 @@ def count_cases(labelled: Sequence[Labelled]) -> CaseCounts:
         if (count := sum(len(one.masses) for one in splits[split] if one.annotated)) < ENOUGH_MASSES
     ]
     advice = "\n".join(short) or "There are enough masses to train, to set thresholds and to compare."
+    if not labelled:
+        advice = "No reading is signed yet. Unlabelled folders alone can teach styles."
     return CaseCounts(
         rows=[[title, *map(str, _counts(those, names))] for title, those in groups.items()],
-        advice=advice if labelled else "No reading is signed yet. Unlabelled folders alone can teach styles.",
+        advice=f"{advice}\n{damage_note()}".strip(),
     )
 
 

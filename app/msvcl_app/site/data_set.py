@@ -15,7 +15,7 @@ from msvcl_app.reading.wording import counted
 from msvcl_app.site.labels import Labelled, LesionLabel, labels_of
 from msvcl_app.site.pictures import upright_box, upright_spacing, write_picture
 from msvcl_app.site.pseudonyms import Pseudonyms
-from msvcl_app.site.signed_readings import final_readings
+from msvcl_app.site.signed_readings import damage_note, final_readings
 from msvcl_core.errors import UnreadableImage, UnsuitableImage, UserError
 from msvcl_core.exam.image import ImageInfo
 from msvcl_core.sources import scan
@@ -33,6 +33,7 @@ class Exported:
     masses: int
     groups: int
     left_out: Counter[str]  # by reason
+    damage: str
 
     def __str__(self) -> str:
         outlines = (
@@ -40,13 +41,13 @@ class Exported:
         )
         lines = [f"Exported {counted(self.images, 'image')}, with {outlines}."]
         lines += [f"{counted(count, 'image')} left out: {why}" for why, count in self.left_out.most_common(5)]
-        return "\n".join(lines)
+        return "\n".join(filter(None, [*lines, self.damage]))
 
 
 def site_labels() -> list[Labelled]:
-    """Of every signed reading but those of the demo's phantom."""
+    """Of every signed reading but those of the demo's phantom. Latest first, so that it wins over a copy."""
     labelled = (one for signed, pathology in final_readings() for one in labels_of(signed, pathology))
-    return [one for one in labelled if not one.image.phantom]
+    return [one for one in labelled if not one.image.phantom][::-1]
 
 
 def with_unlabelled(labelled: Sequence[Labelled], folders: Sequence[Path]) -> Iterator[Labelled]:
@@ -99,10 +100,12 @@ def export(
         for mass in one.masses:
             masses.append((path, f"{study}-{mass.lesion}", *_corners(image, mass), mass.category, mass.proof))
         groups += [(path, *_corners(image, group), group.proof) for group in one.calcifications]
-    exported = Exported(len(images), len(masses), len(groups), left_out)
+    exported = Exported(len(images), len(masses), len(groups), left_out, damage_note())
     if not images:
         raise UserError(
-            str(exported) if left_out else "No reading is signed yet, so there is nothing to export."
+            str(exported)
+            if left_out or exported.damage
+            else "No reading is signed yet, so there is nothing to export."
         )
     _write_table(folder / "masses.csv", _MASS_COLUMNS, masses)
     _write_table(folder / "calcifications.csv", _GROUP_COLUMNS, groups)

@@ -33,7 +33,7 @@ class Labelled:
 
 
 def labels_of(signed: SignedReading, pathology: Pathology) -> Iterator[Labelled]:
-    in_doubt = _images_in_doubt(signed)
+    in_doubt = set(signed.by_id) if _has_lost_its_cancer(signed, pathology) else _images_in_doubt(signed)
     for image in signed.images:
         if image.refusal:
             continue
@@ -68,6 +68,12 @@ def labels_of(signed: SignedReading, pathology: Pathology) -> Iterator[Labelled]
 def unreviewed(signed: SignedReading) -> list[Lesion]:
     """The model's marks that were on screen, and were neither accepted nor rejected."""
     return [lesion for lesion in signed.lesions if signed.aided and lesion.verdict is Verdict.SUGGESTED]
+
+
+def _has_lost_its_cancer(signed: SignedReading, pathology: Pathology) -> bool:
+    """An addendum has dropped the finding that proved malignant, and none has taken its place."""
+    cancers = {lesion for lesion, proof in pathology.lesions.items() if proof is Proof.MALIGNANT}
+    return bool(cancers) and cancers.isdisjoint(finding.id for finding in signed.findings)
 
 
 def _images_in_doubt(signed: SignedReading) -> set[ImageId]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msvcl_app.reading.pathology import Proof, Subject
 from msvcl_app.reading.signed import SignedReading
-from msvcl_app.site.signed_readings import final_readings
+from msvcl_app.site.signed_readings import damage_note, final_readings
 from msvcl_app.store.store import Store
 from msvcl_core.errors import UserError
 from msvcl_core.exam.image import Side
@@ -44,7 +44,9 @@ def import_outcomes(table: Path) -> int:
     if problems := [f"Row {row.number}: {problem}" for row in rows for problem in row.problems]:
         more = [f"… and {len(problems) - MOST_LISTED} more."] if len(problems) > MOST_LISTED else []
         raise UserError(
-            "\n".join([f"Nothing was imported. Correct {table}:", *problems[:MOST_LISTED], *more])
+            "\n".join(
+                [f"Nothing was imported. Correct {table}:", *problems[:MOST_LISTED], *more, damage_note()]
+            ).strip()
         )
     with closing(Store()) as store:
         store.readings.save_proofs((*key, proof) for key, proof in said.items())

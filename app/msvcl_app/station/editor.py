@@ -75,7 +75,7 @@ class Editor:
         session, lesion = self._session, self._no_faint()
         if (other, ends) not in self.partners():
             raise UserError("A link joins a CC mark and an MLO mark of one breast.")
-        linked = edits.link(session.draft, lesion, other, ends, self._context())
+        linked = edits.link(session.draft, lesion, other, ends, self._context(), session.reading.pathology)
         self._commit(linked, next(each.id for each in linked.lesions if {*each.marks} == {*ends}))
 
     def unlink(self) -> None:

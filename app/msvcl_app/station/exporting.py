@@ -3,14 +3,18 @@
 The encoders are imported on first use, so that they do not delay the first picture.
 """
 
+from collections.abc import Callable
+from operator import call
 from pathlib import Path
 from typing import NamedTuple
 
-from msvcl_app.reading.attachments import Attachments, KeyPicture
+from msvcl_app.reading.attachments import Attached, Attachments, KeyPicture
 from msvcl_app.reading.signed import Snapshot
 from msvcl_app.reading.wording import counted
 from msvcl_app.station.session import Session
 from msvcl_core.errors import UserError
+
+Wait = Callable[[Callable[[], Attached]], Attached]  # runs slow work, and returns its result
 
 
 class Outgoing(NamedTuple):
@@ -31,11 +35,21 @@ def results_of(session: Session) -> Outgoing:
     return outgoing
 
 
-def key_pictures_of(session: Session) -> tuple[KeyPicture, ...]:
-    from msvcl_app.export.attaching import attach
+def attaching(session: Session, snapshot: Snapshot) -> Callable[[], Attached]:
+    """The slow part, which may run on another thread. It takes the pictures that are on screen now."""
+    on_screen = {image: session.view.decoded(image) for image in snapshot.images}
 
+    def work() -> Attached:
+        from msvcl_app.export.attaching import attach
+
+        return attach(snapshot, on_screen.get)
+
+    return work
+
+
+def key_pictures_of(session: Session, wait: Wait = call) -> tuple[KeyPicture, ...]:
     snapshot, attachments = _outgoing(session)
-    return (attachments or attach(snapshot, session.view.decoded)[0]).key_pictures
+    return (attachments or wait(attaching(session, snapshot))[0]).key_pictures
 
 
 def export_to_folder(outgoing: Outgoing, folder: Path) -> str:

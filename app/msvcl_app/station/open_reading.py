@@ -8,6 +8,7 @@ from msvcl_app.reading.attachments import Attachments
 from msvcl_app.reading.changes import Changes, carried_over
 from msvcl_app.reading.draft import Conclusion, Draft
 from msvcl_app.reading.lesion import LesionId
+from msvcl_app.reading.pathology import Pathology
 from msvcl_app.reading.signed import Reading, ReadingState, SignedReading, as_signed
 from msvcl_app.store.readings import ChangedElsewhere, Readings
 from msvcl_core.errors import UserError
@@ -22,6 +23,7 @@ class OpenReading:
         self._exam, self.store, self._reloaded = exam, store, reloaded
         self._repainted: Collection[ImageId] = ()
         self._take(store.load(exam))
+        self.others = store.others(exam)
         if self.sealed:
             with suppress(UserError):  # a full disk must not keep an exam shut
                 store.note_files(self.sealed, self.changes)
@@ -33,6 +35,10 @@ class OpenReading:
     @property
     def signed(self) -> tuple[SignedReading, ...]:
         return self._stored.signed
+
+    @property
+    def pathology(self) -> Pathology:
+        return self.store.pathology(self.id)
 
     @property
     def state(self) -> ReadingState:
@@ -101,9 +107,7 @@ class OpenReading:
         """No undo leads back from here: what came before is signed, discarded or another window's."""
         self._stored = stored
         signed = stored.state is ReadingState.SIGNED
-        self.changes = Changes.between(
-            stored.draft.images, self._exam.readable, self._repainted if signed else ()
-        )
+        self.changes = Changes.between(stored.draft.images, self._exam, self._repainted if signed else ())
         self.draft = carried_over(stored.draft, self.changes, follow_positions=not signed)
         self.undo_steps: list[UndoStep] = []
         self.redo_steps: list[UndoStep] = []

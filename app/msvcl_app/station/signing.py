@@ -1,14 +1,16 @@
 """The reader's conclusion, the checks before signing, the signature, and addenda."""
 
 from dataclasses import fields, replace
+from operator import call
 from uuid import uuid4
 
 from msvcl_app.reading import report
 from msvcl_app.reading.analysis_state import AnalysisState, is_early
 from msvcl_app.reading.draft import Conclusion
 from msvcl_app.reading.lesion import Category, Lesion, Verdict
-from msvcl_app.reading.signed import ReadingState, SignedReading, Snapshot
+from msvcl_app.reading.signed import Reading, ReadingState, SignedReading, Snapshot
 from msvcl_app.reading.wording import RECOMMENDATIONS, counted
+from msvcl_app.station.exporting import Wait, attaching
 from msvcl_app.station.session import Session
 from msvcl_core.errors import UserError
 
@@ -55,6 +57,15 @@ def report_text(session: Session) -> str:
     return report.full_text(session.reading.signed, draft, session.settings.hide_identity)
 
 
+def other_reports(session: Session) -> str:
+    def text(reading: Reading) -> str:
+        draft, final = reading.draft, reading.state is ReadingState.SIGNED
+        unsigned = None if final else Snapshot.of(draft, draft.images, None)
+        return report.full_text(reading.signed, unsigned, session.settings.hide_identity)
+
+    return "\n\n\n".join(map(text, session.reading.others))
+
+
 def require_complete(session: Session) -> None:
     session.require_original()
     if session.reading.sealed:
@@ -71,6 +82,12 @@ def require_complete(session: Session) -> None:
     }
     if missing := [name for name, value in needed.items() if not value]:
         raise UserError(f"Before signing, give {', '.join(missing)}.")
+    for finding in session.draft.findings:
+        if not any(mark.image in session.images for mark in finding.marks):
+            raise UserError(
+                f"Finding {finding.number} is marked only on an image that is not open, or was replaced. "
+                "Open that image, or remove the finding, before signing."
+            )
 
 
 def doubts(session: Session) -> list[str]:
@@ -90,6 +107,7 @@ def doubts(session: Session) -> list[str]:
             found.append(f"Finding {finding.number} is marked on an image that is not open, or was replaced.")
         elif len({image.side for image in images if image}) > 1:
             found.append(f"Finding {finding.number} links marks in two breasts.")
+    found += _doubts_of_the_record(session)
     if text_is_stale(session):
         found.append("The findings have changed since you edited their text.")
     assessment = draft.conclusion.assessment
@@ -101,19 +119,31 @@ def doubts(session: Session) -> list[str]:
     return found
 
 
+def _doubts_of_the_record(session: Session) -> list[str]:
+    reading, found = session.reading, []
+    if reading.others:
+        found.append("This exam has another reading. The bar above the images shows it.")
+    if absent := ", ".join(image.label for image in reading.changes.absent):
+        found.append(f"This signature will not cover {absent}, not open now.")
+    dropped = reading.pathology.lesions.keys() - {finding.id for finding in session.draft.findings}
+    found += [
+        f"Finding {finding.number} has pathology, which goes with it. Enter it anew for its replacement."
+        for finding in (reading.signed[-1].findings if reading.signed else ())
+        if finding.id in dropped
+    ]
+    return found
+
+
 def on_screen(session: Session) -> OnScreen:
     return report.body(session.snapshot(), session.draft.amending), session.lesions
 
 
-def sign(session: Session, agreed_to: OnScreen) -> None:
+def sign(session: Session, agreed_to: OnScreen, wait: Wait = call) -> None:
     """`agreed_to` is what was on screen when the reader asked to sign. A result can arrive meanwhile."""
-    from msvcl_app.export.attaching import attach  # pydicom must not delay the first picture
-
-    require_complete(session)
-    if on_screen(session) != agreed_to:
-        raise UserError("The findings changed while you were signing. Look at them, then sign again.")
+    _require_unchanged(session, agreed_to)
     reading, snapshot = session.reading, session.snapshot()
-    attachments, digests = attach(snapshot, session.view.decoded)
+    attachments, digests = wait(attaching(session, snapshot))
+    _require_unchanged(session, agreed_to)
     signed = SignedReading(
         **{field.name: getattr(snapshot, field.name) for field in fields(Snapshot)},
         id=uuid4().hex,
@@ -125,6 +155,12 @@ def sign(session: Session, agreed_to: OnScreen) -> None:
     )
     reading.sign(signed, attachments)
     session.refresh()
+
+
+def _require_unchanged(session: Session, agreed_to: OnScreen) -> None:
+    require_complete(session)
+    if on_screen(session) != agreed_to:
+        raise UserError("The findings changed while you were signing. Look at them, then sign again.")
 
 
 def start_addendum(session: Session) -> None:

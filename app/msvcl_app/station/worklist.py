@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from msvcl_app.reading.analysis_state import AnalysisState, Summary
+from msvcl_app.reading.analysis_state import AnalysisState, Summary, is_lasting, summarise
 from msvcl_app.reading.identity import Patient
 from msvcl_app.reading.signed import ReadingState
 from msvcl_app.reading.wording import READING_STATES
@@ -97,10 +97,16 @@ class Worklist:
             exam = grouped.with_images(self._store.positions.applied(grouped.images))
             row = self.by_key.get(exam.key)
             if row is None or row.exam != exam or any(image.path in added for image in exam.images):
-                summary = self._store.results.summary(exam, self._model_version)
-                self.by_key[exam.key] = Row(exam, self._store.readings.state(exam), summary)
+                self.by_key[exam.key] = self._row_of(exam)
                 changed.add(exam.key)
         return changed
+
+    def _row_of(self, exam: Exam) -> Row:
+        """A signed exam opens with the result that it was signed with, so that is the one to list."""
+        state, signed = self._store.readings.in_brief(exam)
+        if signed and is_lasting(signed, exam.readable):
+            return Row(exam, state, summarise(signed))
+        return Row(exam, state, self._store.results.summary(exam, self._model_version))
 
     def lists(self, image: ImageInfo) -> bool:
         return image.path in self._study_of
@@ -121,7 +127,7 @@ class Worklist:
     def use_model(self, version: str) -> None:
         self._model_version = version
         for row in self.by_key.values():
-            row.summary = self._store.results.summary(row.exam, version)
+            row.summary = self._row_of(row.exam).summary
         self.arrange()
 
     def clear(self) -> None:

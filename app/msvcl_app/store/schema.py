@@ -18,6 +18,8 @@ def _to_format_1(connection: Connection) -> None:
 
 
 def _to_format_2(connection: Connection) -> None:
+    # These headers do not say which copy is the newest. `Received.match_files` reads the files again.
+    connection.execute("DELETE FROM received")
     connection.execute("ALTER TABLE received ADD COLUMN retired_patient TEXT")
     connection.execute("CREATE INDEX retired ON received (retired_patient)")
     rebuilt = ("results", "readings", "positions")

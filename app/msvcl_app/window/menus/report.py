@@ -1,13 +1,16 @@
 """The Report menu: writing, signing and amending."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from msvcl_app.reading.attachments import Attached
 from msvcl_app.station import signing
 from msvcl_app.window.commands import Commands
 from msvcl_app.window.panels.side import SidePanel
 from msvcl_app.window.parts import confirm
+from msvcl_app.window.waiting import wait_for
 from msvcl_core.errors import UserError
 
 
@@ -28,13 +31,17 @@ def add_report_menu(commands: Commands, side: SidePanel, canvas: QWidget) -> Non
             report.reader.setFocus()
         signing.require_complete(session)
         doubts, on_screen = signing.doubts(session), signing.on_screen(session)
-        agreed = not doubts or confirm(side.window(), "Before you sign", "\n\n".join(doubts), "&Sign anyway")
-        if agreed and session is not station.session:
-            raise UserError(
-                "The exam's images changed while you were signing. Look at them, then sign again."
-            )
-        if agreed:
-            signing.sign(session, on_screen)
+
+        def wait(work: Callable[[], Attached]) -> Attached:
+            attached = wait_for(side.window(), station.mailbox, "Signing", work)
+            if session is not station.session:
+                raise UserError(
+                    "The exam's images changed while you were signing. Look at them, then sign again."
+                )
+            return attached
+
+        if not doubts or confirm(side.window(), "Before you sign", "\n\n".join(doubts), "&Sign anyway"):
+            signing.sign(session, on_screen, wait)
             canvas.setFocus()
             commands.notify("Signed. N opens the next exam.")
 

@@ -10,6 +10,7 @@ from msvcl_app.reading.wording import counted
 from msvcl_app.station.session import Session
 from msvcl_app.window.commands import Commands
 from msvcl_app.window.dialogs.files import FilesDialog
+from msvcl_app.window.dialogs.other_readings import OtherReadingsDialog
 from msvcl_app.window.dialogs.position import ask_position
 from msvcl_app.window.parts import button, empty, label, row, tooltip
 from msvcl_core.exam.findings import Status
@@ -39,6 +40,7 @@ class AttentionBar(QFrame):
         empty(self._row)
         if session:
             self._point_to_unsigned(session)
+            self._point_to_other_readings(session)
             self._point_to_unreadable(session)
             self._point_to_unhung(session)
             self._row.addStretch()
@@ -52,6 +54,11 @@ class AttentionBar(QFrame):
         elif reading.sealed and (absent := ", ".join(image.label for image in reading.changes.absent)):
             read = self._commands.actions["report.write"].trigger
             self._add(f"The signed report also covers {absent}, not open now.", "quiet", "Report", read)
+
+    def _point_to_other_readings(self, session: Session) -> None:
+        if session.reading.others:
+            text = "This exam has another reading, made before its patient details were corrected."
+            self._add(text, "warning", "Show it…", lambda: OtherReadingsDialog(self, session).open())
 
     def _point_to_unreadable(self, session: Session) -> None:
         station, folders = self._commands.station, {image.path.parent for image in session.exam.readable}

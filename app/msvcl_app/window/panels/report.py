@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt
@@ -17,6 +18,7 @@ from msvcl_app.station.session import Session
 from msvcl_app.window.commands import Commands
 from msvcl_app.window.parts import STRETCH, Choice, TypingArea, button, column, label, row
 from msvcl_app.window.pdf import write_pdf
+from msvcl_app.window.waiting import wait_for
 from msvcl_core.exam.findings import DensityCategory
 
 
@@ -158,7 +160,10 @@ class ReportPanel(TypingArea):
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix("pdf")
         if dialog.exec():
-            write_pdf(signing.report_text(session), key_pictures_of(session), Path(dialog.selectedFiles()[0]))
+            wait = partial(wait_for, self.window(), self._commands.station.mailbox, "Saving the report")
+            write_pdf(
+                signing.report_text(session), key_pictures_of(session, wait), Path(dialog.selectedFiles()[0])
+            )
             session.events.notice.emit("The report is saved.")
         dialog.deleteLater()
 

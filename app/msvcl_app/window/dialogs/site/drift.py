@@ -1,7 +1,7 @@
 """Accepted, rejected and added findings, by scanner and month."""
 
 from msvcl_app.site.drift import COUNTS, RATES, drift
-from msvcl_app.site.signed_readings import final_readings
+from msvcl_app.site.signed_readings import damage_note, final_readings
 from msvcl_app.window.dialogs.working import Host, WorkingDialog
 from msvcl_app.window.parts import label, show_rows, show_text, table
 from msvcl_app.window.theme import px
@@ -19,8 +19,14 @@ class DriftDialog(WorkingDialog):
         self.table = table(widths | dict.fromkeys(RATES, 125))
         self.fill(label(_HELP, "quiet", wrap=True), self.table, self.note, self.problem)
         self.resize(px(1160), px(460))
-        self.in_background("Counting…", lambda: drift(signed for signed, _ in final_readings()), self._show)
+        self.in_background("Counting…", _counted, self._show)
 
-    def _show(self, rows: list[list[str]]) -> None:
+    def _show(self, counted: tuple[list[list[str]], str]) -> None:
+        rows, damage = counted
+        show_text(self.problem, damage)
         show_rows(self.table, rows)
         show_text(self.note, "" if rows else "No such reading is signed yet.")
+
+
+def _counted() -> tuple[list[list[str]], str]:
+    return drift(signed for signed, _ in final_readings()), damage_note()
