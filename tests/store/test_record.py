@@ -66,7 +66,12 @@ def test_nothing_that_happens_after_signing_changes_what_was_signed(reader, tmp_
     reader.open(folder).session.set_threshold(MODEL, chance.choice([0.2, 0.5, 0.8]))
     reader.select(1).set_category(Category.C5)
     signed = reader.sign("5")
-    before = reader.report(), reader.dicom(), labels(), drift([signed])
+    pictures = key_pictures_of(reader.session)
+
+    def everything():
+        return reader.report(), reader.dicom(), labels(), drift(reader.stored())
+
+    before, reopened = everything(), []
 
     def on_a_file(act):
         return lambda: [act(file) for file in sorted(folder.iterdir()) if chance.random() < 0.6]
@@ -81,6 +86,10 @@ def test_nothing_that_happens_after_signing_changes_what_was_signed(reader, tmp_
             session.set_threshold(session.result.model, chance.choice([0.2, 0.5, 0.8]))
             session.toggle_faint()
             session.note_seen()
+        if session and session.reading.sealed:
+            reopened.append(session.reading.outdated)
+            assert (signing.report_text(session), key_pictures_of(session)) == (before[0], pictures)
+            assert session.reading.outdated or results_of(session).snapshot.lesions == signed.lesions
 
     def serve():
         session = reader.open(folder).session
@@ -103,10 +112,10 @@ def test_nothing_that_happens_after_signing_changes_what_was_signed(reader, tmp_
         event()
         browse()
         assert reader.stored() == (signed,)
-        assert (reader.report(), labels(), drift(reader.stored())) == (before[0], *before[2:])
-    assert reader.dicom() == before[1]
+        assert everything() == before
     shutil.rmtree(folder)
-    assert (reader.restart().report(), reader.dicom(), labels()) == before[:3]
+    reader.restart()
+    assert everything() == before and any(reopened)
 
 
 def test_a_corrected_side_moves_nothing_until_an_addendum_is_signed(reader, tmp_path):

@@ -182,16 +182,14 @@ def test_the_window_goes_on_while_signing_waits_for_a_slow_disc(reading, monkeyp
 
 
 def test_the_other_reading_of_a_joined_exam_is_a_click_away(room, tmp_path):
-    left = store_results(write_exam(tmp_path / "left", ["LCC", "LMLO"], PatientName="TSET^Number 1"))
+    left = store_results(write_exam(tmp_path / "exam" / "left", ["LCC", "LMLO"], PatientName="TSET^Number 1"))
     room.open(left).press("J", "A")
     room.station.clear()
-    room.open(store_results(write_exam(tmp_path / "right", ["RCC", "RMLO"])))
+    room.open(store_results(write_exam(tmp_path / "exam" / "right", ["RCC", "RMLO"])))
     room.station.settings.reader = "AB"
     room.press("Return", "1", "B")
     signing.sign(room.session, signing.on_screen(room.session))
     for file in left.iterdir():
         correct(file, PatientName="TEST^Number 1")
-    room.open(left).click("Show it…")
+    room.open(store_results(left.parent)).click("Show it…")
     assert "1. Left breast" in QApplication.activeModalWidget().findChild(QPlainTextEdit).toPlainText()
-    room.window.grab().save("/tmp/review_a.png")
-    QApplication.activeModalWidget().grab().save("/tmp/review_b.png")
