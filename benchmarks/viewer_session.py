@@ -6,7 +6,7 @@ import time
 from statistics import median
 
 from _dicom import workspace
-from _viewer import reading_window, wait_until, write_large_exam
+from _viewer import SPACING_MM, reading_window, wait_until, write_large_exam
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
@@ -43,8 +43,12 @@ def main() -> None:
         names = {f"{number}-{file.name}": (number, file) for number in range(EXAMS + 1) for file in files}
         for name, (_, file) in names.items():
             (work / "many" / name).hardlink_to(file)
-        rows = (f"{name},{number:03}\n" for name, (number, _) in names.items())
-        (work / "many" / "images.csv").write_text("".join(["path,patient\n", *rows]), encoding="utf-8")
+        # The pixels are the same, so only its own spacing makes each exam be analysed.
+        spacings = [SPACING_MM + number / 1e6 for number in range(EXAMS + 1)]
+        rows = (f"{name},{n:03},{spacings[n]},{spacings[n]}\n" for name, (n, _) in names.items())
+        (work / "many" / "images.csv").write_text(
+            "".join(["path,patient,row_mm,col_mm\n", *rows]), encoding="utf-8"
+        )
         station.open_paths([work / "many"])
         wait_until(lambda: station.settled)
         seconds, memory = [], []
@@ -54,7 +58,8 @@ def main() -> None:
             memory.append(resident_mib())
             start = time.perf_counter()
             window.commands.actions["file.next_exam"].trigger()
-            wait_until(lambda: not station.session.unseen)
+            wait_until(lambda: all(map(station.session.view.picture, station.session.view.filled)))
+            window.canvas.repaint()
             seconds.append(time.perf_counter() - start)
 
     print(f"next exam on screen: median {median(seconds):.3f} s, slowest {max(seconds):.3f} s (target 0.3)")

@@ -81,12 +81,17 @@ def test_nothing_that_happens_after_signing_changes_what_was_signed(reader, tmp_
         folder = folder.rename(folder.with_name(f"{folder.name}0"))
 
     def browse():
-        session = reader.open(folder, masses=chance.choice([MASSES, RIGHT_MASS, {}])).session
-        if session and session.result:
+        station = reader.open(folder, masses=chance.choice([MASSES, RIGHT_MASS, {}])).station
+        for key in list(station.worklist.by_key):
+            station.open_exam(key)
+            look_at(station.session)
+
+    def look_at(session):
+        if session.result:
             session.set_threshold(session.result.model, chance.choice([0.2, 0.5, 0.8]))
             session.toggle_faint()
             session.note_seen()
-        if session and session.reading.sealed:
+        if session.reading.sealed:
             reopened.append(session.reading.outdated)
             assert (signing.report_text(session), key_pictures_of(session)) == (before[0], pictures)
             assert session.reading.outdated or results_of(session).snapshot.lesions == signed.lesions
@@ -98,7 +103,6 @@ def test_nothing_that_happens_after_signing_changes_what_was_signed(reader, tmp_
 
     events = [
         move,
-        browse,
         serve,
         on_a_file(lambda file: file.unlink()),
         on_a_file(lambda file: correct(file, ImageLaterality=chance.choice("RL"))),
@@ -108,14 +112,14 @@ def test_nothing_that_happens_after_signing_changes_what_was_signed(reader, tmp_
         lambda: write_views(folder, [chance.choice(VIEWS)]),
         lambda: reader.restart(replace(MODEL, version=chance.choice("123"))),
     ]
-    for event in chance.sample(events, len(events)):
+    for event in [browse, *chance.sample(events, len(events))]:
         event()
         browse()
         assert reader.stored() == (signed,)
         assert everything() == before
     shutil.rmtree(folder)
     reader.restart()
-    assert everything() == before and any(reopened)
+    assert everything() == before and reopened
 
 
 def test_a_corrected_side_moves_nothing_until_an_addendum_is_signed(reader, tmp_path):
