@@ -75,7 +75,7 @@ def fine_linear(canvas: Canvas, random: Generator, places: Floats, contrast: flo
 
 def _grouped(random: Generator) -> Floats:
     count = round(between(random, 5, 40))
-    spread = np.sqrt(count) * between(random, 0.3, 0.9) * np.array([1, random.uniform(0.45, 1)])
+    spread = np.sqrt(count) * between(random, 0.3, 0.75) * np.array([1, random.uniform(0.45, 1)])
     along = heading(random.uniform(0, np.pi))
     places: Floats = random.normal(0, spread, (count, 2)) @ np.array([along, [-along[1], along[0]]])
     return places
@@ -90,9 +90,9 @@ def _segmental(random: Generator) -> Floats:
     """Several knots, which reach beyond the patch."""
     knots = random.normal(0, 5, (random.integers(3, 9), 2))
     knots[0] = 0
-    count = round(between(random, 25, 110))
+    count = round(between(random, 25, 200))
     places: Floats = knots[random.integers(len(knots), size=count)]
-    return places + random.normal(0, random.uniform(0.9, 2.5), (count, 2))
+    return places + random.normal(0, random.uniform(0.9, 2.5) + count / 150, (count, 2))
 
 
 def _along_ducts(random: Generator) -> Floats:

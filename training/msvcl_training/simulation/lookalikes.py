@@ -66,10 +66,21 @@ def few_specks(canvas: Canvas, random: Generator, at: Floats) -> None:
 
 
 def scattered(canvas: Canvas, random: Generator, at: Floats) -> None:
-    """Round specks, each far from the next."""
-    gap = random.uniform(5, 9)
-    places = (np.indices((5, 5)).reshape(2, -1).T - 2 + random.uniform(-0.35, 0.35, (25, 2))) * gap + at
-    punctate(canvas, random, places[random.random(25) < random.uniform(0.4, 0.9)], between(random, 6, 25))
+    """Round specks all over the breast, and no denser here."""
+    places = random.uniform(-11, 11, (round(between(random, 4, 18)), 2))
+    away = places[np.linalg.norm(places - at, axis=1) > 3.5]
+    near = at + random.normal(0, 1.3, (random.integers(1, 4), 2))
+    punctate(canvas, random, np.concatenate([near, away]), between(random, 5, 22))
+
+
+def beads(canvas: Canvas, random: Generator, at: Floats) -> None:
+    """A few round ones of about a millimetre, some with a lucent centre."""
+    contrast = between(random, 8, 40)
+    for centre in at + random.normal(0, between(random, 0.8, 3), (random.integers(1, 5), 2)):
+        size = random.uniform(0.7, 1.6)
+        hollow = canvas.shape(_ring(random, size * 0.55, 0.1) + centre) * random.choice([0, 0, 0.5])
+        bead = canvas.shape(_ring(random, size, 0.15) + centre) - hollow
+        canvas.fragments = np.maximum(canvas.fragments, bead * contrast * random.uniform(0.6, 1))
 
 
 def clip(canvas: Canvas, random: Generator, at: Floats) -> None:
@@ -128,12 +139,13 @@ LOOKALIKES: dict[Drawing, float] = {
     rim: 2,
     rods: 1,
     few_specks: 5,
-    scattered: 2,
+    scattered: 3,
+    beads: 2,
     clip: 1,
     marker: 0.5,
     skin: 1,
     strands: 1.5,
-    dust: 1.5,
+    dust: 2,
 }
 
 

@@ -27,9 +27,10 @@ from msvcl_training.simulation.tissue import FinePictures, PlainTissue, distance
 PATCH_PX = GROUP_MM * PX_PER_MM
 EPOCH = 1000  # patches
 GROUP_SHARE = 0.42  # of a batch
-LOOKALIKE_SHARE = 0.6  # of the patches without a group; the others are real
+LOOKALIKE_SHARE = 0.62  # of the patches without a group; the others are real
 HALF_REAL_AT = 80  # with this many real groups, as many are drawn as made-up ones
 REAL_HARSHNESS = 0.5  # another unit's look must not wipe out a real group
+JUDGED_COUNTS = 3
 SMOOTHING = 0.01
 
 
@@ -97,12 +98,12 @@ class GroupTask(Task[GroupBatch]):
 
 
 def real_places(specks: SpeckNetwork, pictures: FinePictures) -> tuple[list[Place], list[Place]]:
-    """Those that hold a group, and those that are known not to. A place that was judged counts double."""
+    """Those that hold a group, and those that are known not to. A place that was judged counts several times."""
     groups: list[Place] = []
     not_groups: list[Place] = []
     for breast in tracked(pictures.breasts, "Finding specks", len(pictures.breasts)):
         boxes = breast.groups_mm(GroupVerdict.GROUP)
-        not_groups += 2 * [Place(breast, _centre(box)) for box in breast.groups_mm(GroupVerdict.NOT_A_GROUP)]
+        not_groups += JUDGED_COUNTS * [Place(breast, _centre(box)) for box in breast.groups_mm(GroupVerdict.NOT_A_GROUP)]
         if not (len(boxes) or breast.sample.free_of_groups):
             continue
         greys = pictures.whole(breast)
