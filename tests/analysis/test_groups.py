@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from msvcl_core.analysis.conclude import conclude
+from msvcl_core.analysis.first_pass import first_pass
 from msvcl_core.analysis.manifest import GroupCutoffs
 from msvcl_core.analysis.specks import Search, find_specks, squares
 from msvcl_core.exam.findings import Band, ExamResult, ModelId, Unsearched
@@ -108,7 +109,7 @@ def test_specks_are_found_where_they_lie_across_tiles_and_not_in_the_skin():
     inside = [(139, 141), (140, 280), (281, 139), (15, 400), *random.integers(50, 390, (10, 2))]
     for x, y in [*inside, (430, 300), (200, 10)]:
         greys[y, x] += 0.2
-    found = find_specks(BrightPoints(1, 1, 1), greys, detail_of(greys)).points_mm
+    found = find_specks(BrightPoints(1, 1, 1), first_pass(greys)).points_mm
     assert len(found) == len(inside)
     assert np.linalg.norm(found[:, None] - (np.array(inside) + 0.5) / 10, axis=2).min(0).max() < 0.1
 

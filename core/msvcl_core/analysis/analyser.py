@@ -13,10 +13,11 @@ import torch
 
 from msvcl_core.analysis.conclude import Cutoffs, Observed, conclude
 from msvcl_core.analysis.device import choose_device, fast_precision, make_fast
+from msvcl_core.analysis.first_pass import FirstPass, first_pass
 from msvcl_core.analysis.grading import rating_of, risks_of
 from msvcl_core.analysis.manifest import GroupCutoffs, read_manifest
 from msvcl_core.analysis.observe import observe
-from msvcl_core.analysis.specks import Search, search
+from msvcl_core.analysis.specks import search
 from msvcl_core.analysis.styles import Styles
 from msvcl_core.analysis.weights import SearchNetworks, load_generator, load_networks, read_weights
 from msvcl_core.errors import UnreadableImage, UnsuitableImage, UserError
@@ -138,20 +139,22 @@ class Analyser:
         waiting = [place for place, one in observed.items() if one.search is Unsearched.NOT_YET]
         if waiting and masses_first:
             masses_first(self._concluded(results, observed, min_score))
-        for place in waiting:
-            # Only the last batch is still in memory.
-            found = self._search(breasts.get(place) or self._prepare(images[place]))
-            observed[place] = replace(observed[place], search=found)
+
+        def looked_over(place: int) -> FirstPass:
+            breast = breasts.get(place) or self._prepare(
+                images[place]
+            )  # only the last batch is still in memory
+            return first_pass(breast.at(FINE_MM))
+
+        if self._search_networks:
+            for place, first in zip(waiting, map_ahead(looked_over, waiting, IMAGES_AT_ONCE), strict=True):
+                observed[place] = replace(observed[place], search=search(self._search_networks, first))
         return self._concluded(results, observed, min_score)
 
     def _unsearched(self, image: ImageInfo) -> Unsearched:
         if self._search_networks is None:
             return Unsearched.NO_NETWORK
         return Unsearched.NOT_YET if is_searchable(image) else Unsearched.TOO_COARSE
-
-    def _search(self, breast: Prepared) -> Search:
-        assert self._search_networks is not None
-        return search(self._search_networks, breast.at(FINE_MM))
 
     def _concluded(
         self, refusals: dict[int, ImageResult], observed: dict[int, Observed], min_score: float | None

@@ -6,28 +6,23 @@ import cv2
 import numpy as np
 import torch
 
+from msvcl_core.analysis.first_pass import MAP_MM, TILE_MM, FirstPass
 from msvcl_core.analysis.weights import SearchNetworks
-from msvcl_core.imaging.breast import Mask
-from msvcl_core.imaging.detail import BROAD_STEP, FINE_MM, PX_PER_MM, Detail, detail_of
-from msvcl_core.imaging.prepare import SKIN_MARGIN_MM, Greys
+from msvcl_core.imaging.detail import BROAD_STEP, FINE_MM
+from msvcl_core.imaging.prepare import Greys
 from msvcl_core.imaging.transform import Floats
-from msvcl_core.networks.calcifications import GROUP_MM, SPECK_STRIDE, SpeckNetwork
-from msvcl_core.networks.patches import download, resampled, upload
+from msvcl_core.networks.calcifications import GROUP_MM, SpeckNetwork
+from msvcl_core.networks.patches import download, upload
 
-MAP_MM = FINE_MM * SPECK_STRIDE
-TILE_MM = 14
 TILE_MARGIN_MM = 1  # what the speck network sees around a place
 TILES_AT_ONCE = 16
-LEAST_PEAK = 2.2  # above the ring around it: a tile without such a peak holds no speck that could be seen
 LEAST_SPECK = 0.35  # a probability
 GATHER_MM = 2.5  # the spread of the weight with which specks gather at a place
 LEAST_GATHERING = 1.0
 MOST_PLACES = 16  # on one image
 PLACE_GAP_MM = 6
-EDGE_MM = 3  # at the picture's top and bottom
 
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
-_RING = cv2.getStructuringElement(cv2.MORPH_RECT, (5, 5)) - np.pad(_NEIGHBOURS, 1)
+_AROUND = np.indices((3, 3)).reshape(2, -1) - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +43,8 @@ class Search:
 
 
 @torch.inference_mode()
-def search(networks: SearchNetworks, greys: Greys) -> Search:
-    """`greys` are a breast in model space, at FINE_MM."""
-    detail = detail_of(greys)
-    specks = find_specks(networks.specks, greys, detail)
+def search(networks: SearchNetworks, first: FirstPass) -> Search:
+    specks, detail = find_specks(networks.specks, first), first.detail
     places = gathering_places(specks)
     logits: Floats = np.empty(0)
     if len(places):
@@ -65,12 +58,10 @@ def search(networks: SearchNetworks, greys: Greys) -> Search:
 
 
 @torch.inference_mode()
-def find_specks(network: SpeckNetwork, greys: Greys, detail: Detail) -> Specks:
-    searched = _within_skin(greys)
-    smooth = resampled(np.asarray(cv2.GaussianBlur(detail.fine, (3, 3), 0.6)), FINE_MM, MAP_MM)
-    corners = _tiles_worth_a_look(smooth, searched)
+def find_specks(network: SpeckNetwork, first: FirstPass) -> Specks:
+    detail, smooth, searched, corners = first
     side, margin = round(TILE_MM / MAP_MM), round(TILE_MARGIN_MM / MAP_MM)
-    height, width = np.array(greys.shape) // SPECK_STRIDE
+    height, width = smooth.shape
     chances = np.zeros((height + side, width + side), np.float32)
     for start in range(0, len(corners), TILES_AT_ONCE):
         batch = corners[start : start + TILES_AT_ONCE]
@@ -82,12 +73,15 @@ def find_specks(network: SpeckNetwork, greys: Greys, detail: Detail) -> Specks:
     chances = chances[:height, :width]
 
     # Specks that touch are told apart by their own peaks.
-    heights = np.where(chances > LEAST_SPECK, smooth, -np.inf).astype(np.float32)
-    rows, columns = np.nonzero((heights == cv2.dilate(heights, _NEIGHBOURS)) & (chances > LEAST_SPECK))
-    points, peaks = (
-        (np.column_stack([columns, rows]) + 0.5) * MAP_MM,
-        cv2.dilate(chances, _NEIGHBOURS)[rows, columns],
+    flat = np.flatnonzero(chances > LEAST_SPECK)
+    rows, columns = np.divmod(flat, width)
+    around = (
+        (rows[:, None] + _AROUND[0]).clip(0, height - 1),
+        (columns[:, None] + _AROUND[1]).clip(0, width - 1),
     )
+    heights = np.where(chances[around] > LEAST_SPECK, smooth[around], -np.inf)
+    tops = smooth[rows, columns] == heights.max(1)
+    points, peaks = (np.column_stack([columns, rows])[tops] + 0.5) * MAP_MM, chances[around].max(1)[tops]
     kept = searched[points[:, 1].astype(int), points[:, 0].astype(int)]
     return Specks(points[kept], peaks[kept], chances)
 
@@ -115,22 +109,3 @@ def squares(values: Greys, pixel_mm: float, corners_mm: Floats, side_mm: float) 
         part = values[max(y, 0) : max(y + side, 0), max(x, 0) : max(x + side, 0)]
         square[0, max(-y, 0) :, max(-x, 0) :][: part.shape[0], : part.shape[1]] = part
     return cut
-
-
-def _within_skin(greys: Greys) -> Mask:
-    """At 1 mm. Calcium in the skin is benign, and a film's rim is full of dirt."""
-    inside = greys[PX_PER_MM // 2 :: PX_PER_MM, PX_PER_MM // 2 :: PX_PER_MM] > 0
-    reach = SKIN_MARGIN_MM + 1
-    searched = cv2.erode(inside.astype(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8)) > 0
-    searched[:EDGE_MM] = searched[-EDGE_MM:] = False
-    return searched
-
-
-def _tiles_worth_a_look(smooth: Greys, searched: Mask) -> Floats:
-    """Their top left corners. This cheap first pass leaves out air, and tissue without any bright point."""
-    rows, columns = np.nonzero(smooth - cv2.dilate(smooth, _RING) > LEAST_PEAK)
-    peaks_mm = np.column_stack([columns, rows]) * SPECK_STRIDE // PX_PER_MM
-    peaks_mm = peaks_mm[searched[peaks_mm[:, 1], peaks_mm[:, 0]]]
-    tiles = np.zeros(np.array(searched.shape[::-1]) // TILE_MM + 1, bool)
-    tiles[tuple(peaks_mm.T // TILE_MM)] = True
-    return np.argwhere(tiles) * float(TILE_MM)

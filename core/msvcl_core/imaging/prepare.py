@@ -52,22 +52,27 @@ def prepare(image: ImageInfo, pixel_mm: float) -> Prepared:
     left, top, width, height = cv2.boundingRect(mask)
     grey_range = float(np.percentile(small[breast.tissue], 99.5)) - breast.air
 
-    def cropped(whole: Greys) -> Greys:
-        per_mm = len(whole) // len(mask)
-        crop = whole[top * per_mm : (top + height) * per_mm, left * per_mm : (left + width) * per_mm]
-        crop = np.clip((np.ascontiguousarray(crop) - breast.air) / grey_range, FLOOR, 1.5)
-        crop *= mask[top : top + height, left : left + width].repeat(per_mm, 0).repeat(per_mm, 1)
-        return crop
-
-    def at(other_mm: float) -> Greys:
-        return cropped(_resampled(pixels, spacing, turn, round(MASK_MM / other_mm)))
-
     # The picture was sized to whole pixels of the mask, which stretches it by a fraction of a percent.
     rows_mm, columns_mm = np.array(picture.shape[:: -1 if turn.transpose else 1]) * pixel_mm
     stretched = Spacing(rows_mm / image.rows, columns_mm / image.columns)
     origin = (left * step * pixel_mm, top * step * pixel_mm)
     transform = StoredToModel.of(image.columns, image.rows, stretched, turn, origin)
-    return Prepared(cropped(picture), pixel_mm, transform, grey_range, at)
+
+    def normalised(crop: Greys) -> Greys:
+        per_mm = len(crop) // height
+        crop = crop - np.float32(breast.air)
+        np.clip(np.divide(crop, grey_range, out=crop), FLOOR, 1.5, out=crop)
+        crop *= mask[top : top + height, left : left + width].repeat(per_mm, 1).repeat(per_mm, 0)
+        return crop
+
+    def at(other_mm: float) -> Greys:
+        """Only the breast's own pixels are resampled, which shifts them by under half a stored pixel."""
+        x0, y0, x1, y1 = np.rint(transform.boxes_to_stored([0, 0, width, height])[0]).astype(int)
+        part, per_mm = replace(pixels, values=pixels.values[y0:y1, x0:x1]), round(MASK_MM / other_mm)
+        return normalised(_resampled(part, turn, width * per_mm, height * per_mm))
+
+    crop = picture[top * step : (top + height) * step, left * step : (left + width) * step]
+    return Prepared(normalised(crop), pixel_mm, transform, grey_range, at)
 
 
 def _stated_odds(image: ImageInfo) -> float:
@@ -76,8 +81,10 @@ def _stated_odds(image: ImageInfo) -> float:
 
 
 def _seen(pixels: Pixels, spacing: Spacing, turn: Orientation, step: int) -> tuple[Greys, Greys, Breast]:
-    """The picture, the same in the mask's pixels, and its breast."""
-    picture = _resampled(pixels, spacing, turn, step)
+    """The picture with `step` pixels to one of the mask, the same in the mask's pixels, and its breast."""
+    size_mm = np.array(pixels.values.shape[::-1]) * [spacing.col_mm, spacing.row_mm]
+    width, height = (max(round(mm / MASK_MM), 1) * step for mm in size_mm[:: -1 if turn.transpose else 1])
+    picture = _resampled(pixels, turn, width, height)
     small = np.asarray(cv2.resize(picture, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA), "f")
     breast = find_breast(small)
     if reason := why_not_a_breast(small, breast):
@@ -85,16 +92,10 @@ def _seen(pixels: Pixels, spacing: Spacing, turn: Orientation, step: int) -> tup
     return picture, small, breast
 
 
-def _resampled(pixels: Pixels, spacing: Spacing, turn: Orientation, step: int) -> Greys:
-    """With `step` pixels to one of the mask.
-
-    The stored values are turned first: even rounding that depends on the layout can change a rating.
-    """
+def _resampled(pixels: Pixels, turn: Orientation, width: int, height: int) -> Greys:
+    """The stored values are turned first: even rounding that depends on the layout can change a rating."""
     pixels = replace(pixels, values=turned(pixels.values, turn))
     rows, columns = pixels.values.shape
-    row_mm, col_mm = (spacing.col_mm, spacing.row_mm) if turn.transpose else (spacing.row_mm, spacing.col_mm)
-    width = max(round(columns * col_mm / MASK_MM), 1) * step
-    height = max(round(rows * row_mm / MASK_MM), 1) * step
     picture = pixels.shrunk(min(width, columns), min(height, rows))
     if picture.shape != (height, width):
         picture = np.asarray(cv2.resize(picture, (width, height), interpolation=cv2.INTER_CUBIC), np.float32)

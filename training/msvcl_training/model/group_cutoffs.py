@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from msvcl_core.analysis.first_pass import first_pass
 from msvcl_core.analysis.groups import groups_of
 from msvcl_core.analysis.manifest import GroupCutoffs
 from msvcl_core.analysis.specks import search
@@ -28,8 +29,8 @@ def group_cutoffs(run: Run, networks: SearchNetworks, prior: GroupCutoffs) -> Gr
         if len(breasts) < ENOUGH_IMAGES:
             say(f"Only {len(breasts)} {name} validation images are free of groups, so their threshold stays.")
             return otherwise
-        pictures = map_ahead(lambda breast: fine_picture(breast, run.cache), breasts)
-        searches = (search(networks, one) for one in tracked(pictures, "Searching for groups", len(breasts)))
+        passes = map_ahead(lambda breast: first_pass(fine_picture(breast, run.cache)), breasts)
+        searches = (search(networks, one) for one in tracked(passes, "Searching for groups", len(breasts)))
         bests = [max((group.margin for group in groups_of(one, 0)), default=-np.inf) for one in searches]
         return cutoff_marking(bests, share, schedule.least_logit)
 

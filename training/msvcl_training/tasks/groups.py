@@ -9,8 +9,9 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
+from msvcl_core.analysis.first_pass import first_pass
 from msvcl_core.analysis.specks import find_specks, gathering_places
-from msvcl_core.imaging.detail import PX_PER_MM, Detail, detail_of
+from msvcl_core.imaging.detail import PX_PER_MM, Detail
 from msvcl_core.imaging.prepare import Greys
 from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.calcifications import GROUP_MM, GroupNetwork, SpeckNetwork
@@ -30,7 +31,7 @@ GROUP_SHARE = 0.42  # of a batch
 LOOKALIKE_SHARE = 0.62  # of the patches without a group; the others are real
 HALF_REAL_AT = 80  # with this many real groups, as many are drawn as made-up ones
 REAL_HARSHNESS = 0.5  # another unit's look must not wipe out a real group
-JUDGED_COUNTS = 3
+JUDGED_COUNTS = 3  # a place that a review judged is drawn this many times as often
 SMOOTHING = 0.01
 
 
@@ -98,18 +99,21 @@ class GroupTask(Task[GroupBatch]):
 
 
 def real_places(specks: SpeckNetwork, pictures: FinePictures) -> tuple[list[Place], list[Place]]:
-    """Those that hold a group, and those that are known not to. A place that was judged counts several times."""
+    """Those that hold a group, and those that are known not to."""
     groups: list[Place] = []
     not_groups: list[Place] = []
     for breast in tracked(pictures.breasts, "Finding specks", len(pictures.breasts)):
         boxes = breast.groups_mm(GroupVerdict.GROUP)
-        not_groups += JUDGED_COUNTS * [Place(breast, _centre(box)) for box in breast.groups_mm(GroupVerdict.NOT_A_GROUP)]
+        not_groups += JUDGED_COUNTS * [
+            Place(breast, _centre(box)) for box in breast.groups_mm(GroupVerdict.NOT_A_GROUP)
+        ]
         if not (len(boxes) or breast.sample.free_of_groups):
             continue
-        greys = pictures.whole(breast)
-        found = gathering_places(find_specks(specks, greys, detail_of(greys)))
+        found = gathering_places(find_specks(specks, first_pass(pictures.whole(breast))))
         if breast.sample.free_of_groups:
-            not_groups += [Place(breast, place) for place in found]
+            # Readers seldom outline a group that lies within a mass.
+            clear = found[distances_to(breast.boxes_mm, found) > GROUP_MM / 4]
+            not_groups += [Place(breast, place) for place in clear]
         for box in boxes:
             # The middle of a large box can be bare.
             within = found[distances_to(box[None], found) == 0]
