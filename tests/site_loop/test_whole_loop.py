@@ -70,7 +70,7 @@ def test_the_whole_loop(rooms, tmp_path):
 
     (site_folder() / "preset.toml").write_text(BRIEF, encoding="utf-8")
     training = room.show("site.training")
-    assert rows(training.case_counts)[0] == ["To train on", "1", "1", "2", "2", "0", "0"]
+    assert rows(training.case_counts)[0] == ["To train on", "1", "1", "2", "2", "0", "0", "0"]
     assert "2 of 30 masses, so a comparison gives no verdict" in training.advice.text()
     assert not room.choose(training, "Start training", "")
     room.click("Stop", training)

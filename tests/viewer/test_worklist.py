@@ -207,7 +207,13 @@ def test_a_second_listing_reads_only_the_files_that_changed(folder, monkeypatch)
 
 def test_a_result_holds_only_for_its_model_version_and_its_files(exam):
     store, (found,) = Store(), group_exams(scan([exam]))
-    assert store.results.summary(found, MODEL.version) == (AnalysisState.MARKED, 0.9, "high", False)
+    assert store.results.summary(found, MODEL.version) == (
+        AnalysisState.MARKED,
+        0.9,
+        "high",
+        False,
+        (2, 0, False),
+    )
     assert store.results.load(found, "another") is None
     os.utime(exam / "LCC.dcm", (1, 1))
     (found,) = group_exams(scan([exam]))

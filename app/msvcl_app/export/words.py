@@ -65,7 +65,8 @@ def image_note(snapshot: Snapshot, image: ImageInfo) -> str:
 
 
 def sentence(snapshot: Snapshot, lesion: Lesion) -> str:
-    reader = f"the reader ({lesion.reviewed.reader})" if lesion.reviewed else "the reader"
+    name = lesion.reviewed and lesion.reviewed.reader
+    reader = f"the reader ({name})" if name else "the reader"
     verdict = {
         Verdict.SUGGESTED: "Suggested by the model only, and not reviewed.",
         Verdict.CONFIRMED: f"{'Marked' if lesion.score is None else 'Confirmed'} by {reader}.",
@@ -78,15 +79,13 @@ def sentence(snapshot: Snapshot, lesion: Lesion) -> str:
 
 def caption(lesion: Lesion) -> str:
     """What stands beside a mark."""
-    name = (
-        f"{lesion.number} {lesion.kind.words},"
-        if lesion.kind is FindingKind.CALCIFICATIONS
-        else lesion.number
-    )
     if lesion.verdict is Verdict.CONFIRMED:
-        return f"{name} confirmed" + (f", BI-RADS {lesion.category}" if lesion.category else "")
-    rating = lesion.shown_rating
-    return f"{name} AI only" + (f", BI-RADS {rating.birads}" if rating else "")
+        verdict, category = "confirmed", f"BI-RADS {lesion.category}" if lesion.category else ""
+    else:
+        rating = lesion.shown_rating
+        verdict, category = "AI only", f"BI-RADS {rating.birads}" if rating else ""
+    kind = None if lesion.kind is FindingKind.MASS else lesion.kind.words
+    return ", ".join(filter(None, [f"{lesion.number} {verdict}", kind, category]))
 
 
 def _review(snapshot: Snapshot) -> str:

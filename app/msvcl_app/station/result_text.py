@@ -95,4 +95,6 @@ def provenance(session: Session, manifest: Manifest | None) -> str:
         return f"{text} This reading keeps the results of that earlier model."
     vendors = {image.vendor for image in session.images.values()}
     evaluated = "" not in vendors and vendors <= set(manifest.evaluated_on)
-    return f"{text} {'Evaluated' if evaluated else 'Not evaluated'} on this vendor."
+    if not evaluated:
+        return f"{text} Not evaluated on this vendor."
+    return f"{text} Evaluated on this vendor{', for masses only' if manifest.calcifications else ''}."

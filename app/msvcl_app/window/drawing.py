@@ -1,6 +1,8 @@
 """Between the Qt-free geometry and greys, and QPainter."""
 
 from collections.abc import Callable
+from functools import partial
+from math import dist
 
 from cv2.typing import MatLike
 from numpy.lib.stride_tricks import as_strided
@@ -10,8 +12,11 @@ from PySide6.QtGui import QImage, QPainter, QPen, QRegion
 from msvcl_app.display.crop import crop_around
 from msvcl_app.display.picture import Picture
 from msvcl_app.display.render import Frame
+from msvcl_app.reading.lesion import Mark
 from msvcl_app.window.theme import colour, growth
 from msvcl_core.exam.geometry import Box, Point
+
+SPECKS_CROP_MM = 9.0
 
 
 def rect(box: Box) -> QRectF:
@@ -78,6 +83,11 @@ def draw_frames_on_black(painter: QPainter, area: QRect, frames: list[Frame | No
         draw_frame(painter, frame, ratio)
 
 
-def lesion_crop(picture: Picture, box: Box, side_px: int) -> QImage:
-    grey, _ = crop_around(picture, box, side_px)
+def lesion_crop(picture: Picture, mark: Mark, side_px: int) -> QImage:
+    """Of a group only the middle, since its specks would vanish in so small a picture of the whole."""
+    if mark.group:
+        middle = min(mark.group.specks, key=partial(dist, mark.box.centre))
+        grey, _ = crop_around(picture, Box(*middle, *middle), side_px, SPECKS_CROP_MM)
+    else:
+        grey, _ = crop_around(picture, mark.box, side_px)
     return QImage(grey.data, side_px, side_px, side_px, QImage.Format.Format_Grayscale8).copy()

@@ -63,7 +63,7 @@ class Card(QFrame):
         self.fill_thumbnails()
         layout.addLayout(column(*self._ratings(selected), gap=2))
         if selected and any(mark.group for mark in lesion.marks):
-            text = "Hide the specks" if session.specks_shown else "Show the specks"
+            text = "Hide the rings" if session.specks_shown else "Ring the specks"
             layout.addLayout(row(self._command("findings.show_specks", text, "link"), STRETCH))
         if selected and session.reading.state is not ReadingState.SIGNED:
             layout.addLayout(self._buttons())
@@ -81,7 +81,7 @@ class Card(QFrame):
                 and thumbnail.pixmap().isNull()
                 and (picture := self._commands.station.pictures.picture(image))
             ):
-                pixmap = QPixmap.fromImage(lesion_crop(picture, mark.box, round(px(THUMBNAIL_PX) * ratio)))
+                pixmap = QPixmap.fromImage(lesion_crop(picture, mark, round(px(THUMBNAIL_PX) * ratio)))
                 pixmap.setDevicePixelRatio(ratio)
                 thumbnail.setPixmap(pixmap)
                 thumbnail.setToolTip(tooltip(image.label))

@@ -4,6 +4,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QLabel, QScrollArea, QWidget
 
 from msvcl_app.reading.analysis_state import AnalysisState
+from msvcl_app.reading.marked import can_search
 from msvcl_app.reading.wording import counted
 from msvcl_app.station import result_text
 from msvcl_app.window.commands import Commands
@@ -45,7 +46,10 @@ class Sensitivity(QWidget):
             with QSignalBlocker(self.slider):
                 self.slider.setRange(0, len(points) - 1)
                 self.slider.setValue(index)
-            self.rate.setText(result_text.threshold_figures(points[index]))
+            figures = result_text.threshold_figures(points[index])
+            self.rate.setText(
+                f"{figures} Calcifications are not counted." if can_search(session.result) else figures
+            )
             more = "Fewer" if now > session.result.model.threshold else "More"
             self.moved.setText(f"{more} marks than the default. Reset")
             self.moved.setVisible(session.threshold is not None)
