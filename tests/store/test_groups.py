@@ -12,6 +12,7 @@ from msvcl_app.site.data_set import export, site_labels
 from msvcl_app.site.drift import drift
 from msvcl_core.exam.findings import FindingKind, Unsearched
 from msvcl_core.exam.geometry import Box
+from msvcl_training.data.loading import load_samples
 from reading_room import ELSEWHERE, IN_THE_DISC, WITH_GROUPS, group, mass
 from workstations import write_views
 
@@ -95,6 +96,9 @@ def test_confirmed_groups_become_labels_with_their_pathology(opened, tmp_path):
     boxes, annotated = exported(tmp_path / "out")
     assert boxes == {("LCC", ELSEWHERE, "malignant"), ("LMLO", ELSEWHERE, "malignant")}
     assert annotated == {"RCC", "LCC", "RMLO", "LMLO"}
+    samples = {sample.image.label: sample for sample in load_samples([tmp_path / "out"])}
+    assert [found.box for found in samples["LCC"].groups] == [ELSEWHERE]
+    assert samples["RCC"].groups_annotated and not samples["RCC"].groups
 
 
 @pytest.mark.parametrize(
