@@ -25,7 +25,8 @@ class Measure(Record):
         return [*cells, " to ".join(self._text(end, paired) for end in self.interval or (None,))]
 
     def _text(self, value: float | None, signed: bool) -> str:
-        return "–" if value is None else format(value, "+" * signed + (".1%" if self.share else ".2f"))
+        sign = "+" if signed else ""
+        return "–" if value is None else format(value, sign + (".1%" if self.share else ".2f"))
 
 
 class Group(Record):

@@ -1,6 +1,5 @@
 """One SQLite connection that threads share."""
 
-import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -33,7 +32,3 @@ class Database:
     def close(self) -> None:
         with self._lock:
             self._open.close()
-
-
-def key_text(key: ExamKey) -> str:
-    return json.dumps(key)

@@ -82,14 +82,6 @@ def find_breast(picture: GreyPicture) -> Breast:
     return next((breast for breast in chain([first], tries) if breast.has_outline), first)
 
 
-def chest_wall_is_left(picture: GreyPicture) -> bool:
-    """For hanging an upright picture of unknown orientation and any pixel size."""
-    scale = 240 / max(picture.shape)
-    size = [max(round(length * scale), 1) for length in picture.shape[::-1]]
-    small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
-    return find_breast(np.asarray(small, np.float32)).wall_is_left
-
-
 def why_not_a_breast(picture: GreyPicture, breast: Breast) -> str | None:
     if breast.tissue.sum() < MIN_AREA_MM2:
         return "it is blank, or shows nothing as large as a breast"
