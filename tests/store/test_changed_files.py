@@ -131,3 +131,13 @@ def test_a_training_export_says_that_it_left_a_damaged_reading_out(reader, exam,
     sign_the_mass(reader, write_views(tmp_path / "other", patient="2"))
     assert said in str(export(site_labels(), tmp_path / "out", tmp_path / "out", int))
     assert said in count_cases(site_labels()).advice
+
+
+def test_a_comparison_does_not_follow_an_exam_to_another_patient(reader, exam):
+    session = reader.open(exam).session
+    session.reading.save(replace(session.draft, compared=frozenset({"2020-01-01"})))
+    assert "COMPARISON\n2020-01-01" in reader.sign("1").report
+    for file in exam.iterdir():
+        correct(file, PatientID="2")
+    signing.start_addendum(reader.open(exam).session)
+    assert "COMPARISON\nNone." in reader.sign("1", addendum="It was misfiled").report

@@ -32,7 +32,7 @@ from msvcl_core.exam.grouping import group_exams
 from msvcl_core.home import active_model
 from msvcl_core.sources import read_entry
 from reading_room import view
-from workstations import correct
+from workstations import correct, write_views
 
 WRITTEN_IN = "/tmp/msvcl-format-1"
 
@@ -153,6 +153,12 @@ def test_an_old_signature_follows_moved_files_and_notices_a_correction(reopened,
     for file in (tmp_path / "exams" / "moved").iterdir():
         correct(file, PatientName="OTHER^Name")
     assert reopened("moved").reading.changes.words == "the patient's details differ"
+
+
+def test_an_old_signature_stays_off_another_womans_images_with_the_same_uids(reader, tmp_path):
+    fields = {"SOPInstanceUID": "1.2.3", "PatientName": "OTHER^Woman", "AccessionNumber": "B7"}
+    reader.open(write_views(tmp_path / "other", ["RCC", "LCC"], patient="5", **fields), masses=None)
+    assert reader.row.state is ReadingState.UNREAD and not reader.session.lesions
 
 
 def test_a_copy_is_kept_and_a_failed_upgrade_changes_nothing(home):

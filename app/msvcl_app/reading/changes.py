@@ -114,6 +114,9 @@ def carried_over(draft: Draft, changes: Changes, follow_positions: bool) -> Draf
                 left.append(replace(fate.old, id=former))
         else:
             left.append(fate.old)
+    refiled = any(  # the priors were another woman's
+        fate.new and fate.new.identity.patient_id != fate.old.identity.patient_id for fate in changes.fates
+    )
     lesions = (_moved(lesion, moves) for lesion in draft.lesions)
     return replace(
         draft,
@@ -125,6 +128,7 @@ def carried_over(draft: Draft, changes: Changes, follow_positions: bool) -> Draf
             if lesion.verdict is Verdict.CONFIRMED or not any(mark.image in gone for mark in lesion.marks)
         ),
         seen=frozenset(moves.get(image, image) for image in draft.seen) - gone,
+        compared=frozenset() if refiled else draft.compared,
     )
 
 
@@ -146,8 +150,13 @@ def _carried_result(result: ExamResult | None, changes: Changes) -> ExamResult |
 def _successor(old: ImageInfo, images: Images) -> ImageInfo | None:
     if old.pixel_sample:
         return successor(old, images)
-    # Format 1 kept nothing of the pixels, so only UID and view can tell.
-    alike = [image for image in images if (image.uid, image.projection) == (old.uid, old.projection)]
+    # Format 1 kept nothing of the pixels. With another patient and another accession, it is another exam.
+    alike = [
+        image
+        for image in images
+        if (image.uid, image.projection) == (old.uid, old.projection)
+        and not {Difference.PATIENT, Difference.STUDY} <= {*differences(old, image)}
+    ]
     return min(alike, key=lambda image: image.id != old.id, default=None)
 
 
