@@ -14,7 +14,7 @@ from msvcl_core.networks.patches import resampled
 
 MAP_MM = FINE_MM * SPECK_STRIDE
 TILE_MM = 14
-LEAST_PEAK = 2.2  # above the ring around it: a tile without such a peak holds no speck that could be seen
+LEAST_PEAK = 1.9  # above the ring around it: a tile without such a peak holds no speck that could be seen
 EDGE_MM = 3  # at the picture's top and bottom
 
 _RING = np.pad(np.zeros((3, 3), np.uint8), 1, constant_values=1)

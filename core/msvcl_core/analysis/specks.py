@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 import torch
+from scipy.spatial.distance import cdist
+from torch import Tensor
 
 from msvcl_core.analysis.first_pass import MAP_MM, TILE_MM, FirstPass
 from msvcl_core.analysis.weights import SearchNetworks
@@ -18,9 +20,12 @@ TILE_MARGIN_MM = 1  # what the speck network sees around a place
 TILES_AT_ONCE = 16
 LEAST_SPECK = 0.35  # a probability
 GATHER_MM = 2.5  # the spread of the weight with which specks gather at a place
-LEAST_GATHERING = 1.0
+LEAST_GATHERING = 0.8
 MOST_PLACES = 16  # on one image
 PLACE_GAP_MM = 6
+# What the group network cannot see or count. These were chosen on validation images.
+CROWD_WEIGHT, USUAL_CROWD = 0.7, 3
+SCATTER_WEIGHT, USUAL_SCATTER, SCATTER_MM = 0.8, 30, 15
 
 _AROUND = np.indices((3, 3)).reshape(2, -1) - 1
 
@@ -50,8 +55,8 @@ def search(networks: SearchNetworks, first: FirstPass) -> Search:
     if len(places):
         device, corners = next(networks.groups.parameters()).device, places - GROUP_MM // 2
         maps = ((detail.fine, FINE_MM), (detail.broad, FINE_MM * BROAD_STEP), (specks.map, MAP_MM))
-        patches = (upload(squares(values, mm, corners, GROUP_MM), device) for values, mm in maps)
-        logits = download(networks.groups(*patches))
+        patches = (_four_ways(upload(squares(values, mm, corners, GROUP_MM), device)) for values, mm in maps)
+        logits = download(networks.groups(*patches).view(4, -1).mean(0)) + _standing_out(specks, places)
     if not (np.isfinite(logits).all() and np.isfinite(specks.map).all()):
         raise ValueError("A network gave no number, which must not read as no calcifications.")
     return Search(specks.points_mm, specks.chances, places, logits)
@@ -109,3 +114,20 @@ def squares(values: Greys, pixel_mm: float, corners_mm: Floats, side_mm: float) 
         part = values[max(y, 0) : max(y + side, 0), max(x, 0) : max(x + side, 0)]
         square[0, max(-y, 0) :, max(-x, 0) :][: part.shape[0], : part.shape[1]] = part
     return cut
+
+
+def _four_ways(patches: Tensor) -> Tensor:
+    """Turned and mirrored, so that the mean verdict depends less on chance."""
+    both = torch.cat([patches, patches.transpose(2, 3)])
+    return torch.cat([both, both.flip(2, 3)])
+
+
+def _standing_out(specks: Specks, places: Floats) -> Floats:
+    """In logits. Specks all over a breast are grain or benign, and make any one gathering count for less."""
+    distances, weights = cdist(places, specks.points_mm), specks.chances**2
+    crowd = np.exp(-((distances / GATHER_MM) ** 2) / 2) @ weights
+    scatter = (distances > SCATTER_MM) @ weights
+    logits: Floats = CROWD_WEIGHT * np.log(crowd / USUAL_CROWD) - SCATTER_WEIGHT * np.log1p(
+        scatter / USUAL_SCATTER
+    )
+    return logits
