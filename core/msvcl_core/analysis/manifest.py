@@ -31,7 +31,7 @@ class GroupCutoffs(Record):
     """The group network's logits from which a group is shown. `val` moves these defaults."""
 
     fine: float = 2.0
-    coarse: float = 2.0  # on pixels too large to show a speck's shape
+    coarse: float = 1.0  # on pixels too large to show a speck's shape
 
 
 class OperatingPoint(Record):

@@ -25,22 +25,24 @@ def group_cutoffs(run: Run, networks: SearchNetworks, prior: GroupCutoffs) -> Gr
     assert schedule is not None
     free = [one for one in run.validation if one.sample.free_of_groups and is_searchable(one.image)]
 
-    def chosen(name: str, breasts: Sequence[CachedBreast], share: float, otherwise: float) -> float:
+    def chosen(
+        name: str, breasts: Sequence[CachedBreast], share: float, least: float, otherwise: float
+    ) -> float:
         if len(breasts) < ENOUGH_IMAGES:
             say(f"Only {len(breasts)} {name} validation images are free of groups, so their threshold stays.")
             return otherwise
         passes = map_ahead(lambda breast: first_pass(fine_picture(breast, run.cache)), breasts)
         searches = (search(networks, one) for one in tracked(passes, "Searching for groups", len(breasts)))
         bests = [max((group.margin for group in groups_of(one, 0)), default=-np.inf) for one in searches]
-        return cutoff_marking(bests, share, schedule.least_logit)
+        return cutoff_marking(bests, share, least)
 
     fine, coarse = (
         [one for one in free if is_fine(one.image)],
         [one for one in free if not is_fine(one.image)],
     )
     return GroupCutoffs(
-        fine=chosen("fine", fine, schedule.normals_marked, prior.fine),
-        coarse=chosen("coarse", coarse, schedule.coarse_normals_marked, prior.coarse),
+        fine=chosen("fine", fine, schedule.normals_marked, schedule.least_logit, prior.fine),
+        coarse=chosen("coarse", coarse, schedule.coarse_normals_marked, 0, prior.coarse),
     )
 
 
