@@ -97,7 +97,8 @@ def exposed(tissue: Greys, canvas: Canvas, unit: Unit, random: Generator) -> Exp
     greys = np.clip(np.rint((plain + added * scale) * unit.levels) / unit.levels, FLOOR, white) * inside
     detail = detail_of(greys.astype(np.float32), least)
 
-    contrast = specks * scale / enlarged(detail.strength)
+    below_white = np.maximum(white - plain - (added - specks) * scale, 0)
+    contrast = np.minimum(specks * scale, below_white) / enlarged(detail.strength)
     peaks = cv2.dilate(contrast, np.ones((5, 5), np.uint8))
     visible = (peaks >= VISIBLE) & (contrast >= 0.6 * peaks)
     return Exposure(detail, visible, ~visible & ((contrast > TRACE) | (fragments > 2 * TRACE)))
