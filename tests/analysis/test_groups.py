@@ -59,7 +59,7 @@ def test_sure_places_that_share_specks_are_one_group_and_a_doubtful_one_adds_non
 
 def test_groups_link_by_their_distance_behind_the_nipple_and_share_no_number_with_masses():
     cc = searched(View.CC, (4, (80, 100)), (2, (20, 100)), masses=[(3, 10)])
-    mlo = searched(View.MLO, (4, (25, 80)), (-1, (82, 105)), masses=[(3, 10)])
+    mlo = searched(View.MLO, (4, (25, 80)), (-0.5, (82, 105)), masses=[(3, 10)])
     other = searched(View.MLO, (4, (80, 100)), side=Side.RIGHT)
     in_cc, in_mlo, in_other = conclude([cc, mlo, other], PLAIN, FROM_ZERO)
     pairs = [(a, b) for a in in_cc.calcifications for b in in_mlo.calcifications if a.link == b.link]
@@ -127,3 +127,12 @@ def test_squares_are_padded_beyond_any_edge():
     corners = np.indices((16, 16)).reshape(2, -1).T - 5
     for (x, y), square in zip(corners + 10, squares(picture, 1, corners, 4), strict=True):
         assert (square[0] == np.pad(picture, 10)[y : y + 4, x : x + 4]).all()
+
+
+def test_the_ripples_round_a_dark_dot_are_no_specks():
+    greys = np.random.default_rng(0).normal(0.5, 0.005, (300, 300)).astype(np.float32)
+    greys[100, 100] -= 0.45
+    for x, y in [(106, 100), (94, 100), (100, 106), (200, 200)]:
+        greys[y, x] += 0.15
+    (found,) = find_specks(BrightPoints(1, 1, 1), first_pass(greys)).points_mm
+    assert found == pytest.approx([20.1, 20.1])

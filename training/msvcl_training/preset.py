@@ -100,7 +100,7 @@ class MatcherSchedule(Schedule):
 class GroupSchedule(Schedule):
     # The shares of the validation images without a group that may get a mark. They set its thresholds.
     normals_marked: float = Field(default=0.04, ge=0, lt=1)
-    coarse_normals_marked: float = Field(default=0.125, ge=0, lt=1)
+    coarse_normals_marked: float = Field(default=0.135, ge=0, lt=1)
     least_logit: float = 1.75  # on fine images, where benign calcium shows well and lower ones mark it
 
 

@@ -17,7 +17,7 @@ CORE_MM = 4  # specks this near a judged place belong to its group
 GAP_MM = 3.5  # and so do those that gaps this small lead to
 LEAST_SPECKS = 3
 OUTLINE_MM = 1.5  # clear of the specks, so that the line hides none
-LINK_MARGIN = -1.5  # a weaker group is not linked, and so never shown for its partner's sake
+LINK_MARGIN = -0.8  # a weaker group is not linked, and so never shown for its partner's sake
 LINK_MM = 10  # by how much two views may differ in the distance behind the nipple,
 LINK_SHARE = 0.15  # plus this share of that distance
 

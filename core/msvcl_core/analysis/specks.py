@@ -10,14 +10,17 @@ from torch import Tensor
 
 from msvcl_core.analysis.first_pass import MAP_MM, TILE_MM, FirstPass
 from msvcl_core.analysis.weights import SearchNetworks
+from msvcl_core.imaging.breast import Mask
 from msvcl_core.imaging.detail import BROAD_STEP, FINE_MM
 from msvcl_core.imaging.prepare import Greys
 from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.calcifications import GROUP_MM, SpeckNetwork
-from msvcl_core.networks.patches import download, upload
+from msvcl_core.networks.patches import Indices, download, upload
 
 TILE_MARGIN_MM = 1  # what the speck network sees around a place
 TILES_AT_ONCE = 16
+RIPPLE_MM = 1.4
+RIPPLE_SHARE = 0.8  # a speck is brighter than this share of the deepest trough that near
 LEAST_SPECK = 0.35  # a probability
 GATHER_MM = 2.5  # the spread of the weight with which specks gather at a place
 LEAST_GATHERING = 0.8
@@ -86,6 +89,7 @@ def find_specks(network: SpeckNetwork, first: FirstPass) -> Specks:
     )
     heights = np.where(chances[around] > LEAST_SPECK, smooth[around], -np.inf)
     tops = smooth[rows, columns] == heights.max(1)
+    tops[tops] = _outweighs_troughs(smooth, rows[tops], columns[tops])
     points, peaks = (np.column_stack([columns, rows])[tops] + 0.5) * MAP_MM, chances[around].max(1)[tops]
     kept = searched[points[:, 1].astype(int), points[:, 0].astype(int)]
     return Specks(points[kept], peaks[kept], chances)
@@ -114,6 +118,13 @@ def squares(values: Greys, pixel_mm: float, corners_mm: Floats, side_mm: float) 
         part = values[max(y, 0) : max(y + side, 0), max(x, 0) : max(x + side, 0)]
         square[0, max(-y, 0) :, max(-x, 0) :][: part.shape[0], : part.shape[1]] = part
     return cut
+
+
+def _outweighs_troughs(smooth: Greys, rows: Indices, columns: Indices) -> Mask:
+    """Calcium only brightens. The ripples that compression leaves round a sharp dot are as dark as bright."""
+    side = 2 * round(RIPPLE_MM / MAP_MM) + 1
+    troughs = cv2.erode(smooth, np.ones((side, side), np.uint8))[rows, columns]
+    return np.asarray(smooth[rows, columns] > -RIPPLE_SHARE * troughs)
 
 
 def _four_ways(patches: Tensor) -> Tensor:
