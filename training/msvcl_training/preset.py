@@ -84,6 +84,7 @@ class PretrainSchedule(Schedule):
 class DetectorSchedule(Schedule):
     crop_px: PositiveInt
     near_mass: float = Field(default=0.65, ge=0, le=1)  # the share of crops that hold a mass
+    min_score: float | None = Field(default=None, ge=0, lt=1)  # replaces the architecture's
     implants: float = Field(default=0, ge=0)  # implanted masses count as this many boxes of each vendor
 
 

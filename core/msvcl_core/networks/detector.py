@@ -15,7 +15,6 @@ from msvcl_core.networks.backbone import Backbone
 from msvcl_core.networks.patches import Pictures, download
 from msvcl_core.networks.settings import DetectorSettings
 
-MIN_SCORE = 0.04  # weaker places are not worth a second look
 MAX_CANDIDATES = 12
 NMS_IOU = 0.1  # masses seldom overlap
 VOTE_IOU = 0.5
@@ -78,9 +77,10 @@ class Detector(nn.Module):
         return Predictions(output[..., 0], boxes, place, stride_px)
 
     def find(
-        self, pictures: Pictures, indices: Sequence[int], min_score: float = MIN_SCORE
+        self, pictures: Pictures, indices: Sequence[int], min_score: float | None = None
     ) -> list[Detections]:
         flat = pictures.at(self.settings.pixel_mm)
+        least = self.settings.min_score if min_score is None else min_score
         found = []
         for batch in flat.batches(indices):
             logits, boxes, places, _ = (
@@ -89,7 +89,7 @@ class Detector(nn.Module):
             for index, image_logits, image_boxes in zip(batch, logits, boxes, strict=True):
                 size_mm = flat.sizes_mm[index]
                 within = (places * flat.pixel_mm < torch.from_numpy(size_mm)).all(1)
-                kept = within & (image_logits.sigmoid() > min_score)
+                kept = within & (image_logits.sigmoid() > least)
                 boxes_px, best_logits = _merge(image_boxes[kept], image_logits[kept])
                 boxes_mm = np.clip(download(boxes_px) * flat.pixel_mm, 0, np.tile(size_mm, 2))
                 found.append(Detections(boxes_mm, download(best_logits)))

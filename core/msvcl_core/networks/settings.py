@@ -27,6 +27,7 @@ class DetectorSettings(Record):
     strides: tuple[int, ...]  # of the pyramid's levels, doubling from 8
     width: int
     tower_depth: int
+    min_score: float = 0.04  # weaker places are not worth a second look
 
 
 class MassSettings(Record):

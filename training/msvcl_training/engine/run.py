@@ -99,13 +99,14 @@ def open_run(
 
 
 def _architecture(preset: Preset, parent: Parent | None) -> Architecture:
-    if parent and not preset.masses.anew:
-        return parent.manifest.architecture
-    if preset.architecture is None:
+    chosen = parent.manifest.architecture if parent else preset.architecture
+    masses_of = preset.architecture if preset.masses.anew else chosen
+    if chosen is None or masses_of is None:
         raise UserError(f"The preset {preset.name} has no architecture. Add one, or continue --from a model.")
-    if parent:
-        return parent.manifest.architecture.model_copy(update={"masses": preset.architecture.masses})
-    return preset.architecture
+    detector = chosen.detector
+    if preset.detector.min_score is not None:
+        detector = detector.model_copy(update={"min_score": preset.detector.min_score})
+    return chosen.model_copy(update={"masses": masses_of.masses, "detector": detector})
 
 
 def _claim(out: Path, lock: FileLock) -> None:
