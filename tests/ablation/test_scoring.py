@@ -24,7 +24,7 @@ def test_the_detectors_boxes_are_scored_by_vendor(cache):
         # On the new vendor a false box outranks each true one.
         logits = [2.0, 1.0] if breast.image.vendor == "soft" else [1.0, 2.0]
         boxes = np.vstack([breast.boxes_mm, breast.boxes_mm - 25])
-        return scoring.Outcome(breast, Detections(boxes, np.array(logits)))
+        return scoring.ScoredImage(breast, Detections(boxes, np.array(logits)))
 
     scores = scoring.by_vendor([scored_image(breast) for breast in cache.breasts])
     figures = ("ap50", "sensitivity@0.5", "sensitivity@1")
@@ -35,7 +35,7 @@ def test_the_detectors_boxes_are_scored_by_vendor(cache):
 def test_a_shown_mark_on_a_mass_lies_on_it_in_the_example(cache):
     def scored_image(breast):
         box = breast.sample.masses[0].box
-        return scoring.Outcome(breast, None, result(mark(box, 0.9), mark(box, 0.1), density="C"))
+        return scoring.ScoredImage(breast, None, result(mark(box, 0.9), mark(box, 0.1), density="C"))
 
     results = examples.results_on(cache, [scored_image(breast) for breast in cache.breasts])["new"]
     pictures = examples.pictures_of(cache).by_vendor["new"]

@@ -8,6 +8,7 @@ from dicom_files import RAW, save
 from msvcl_app.display.hanging import Hanging
 from msvcl_app.station.captions import gap_text
 from reading_room import VIEWS, bounds, breast, disc_in, view, write_exam
+from workstations import write_views
 
 
 def test_four_views_hang_with_chest_walls_touching_in_the_middle(unaided, tmp_path):
@@ -146,13 +147,13 @@ def test_the_reader_is_asked_for_a_missing_side_and_the_answer_is_kept(rooms, tm
 
 
 def test_one_answer_never_changes_the_side_of_other_images_with_that_uid(unaided, tmp_path):
-    unaided.open(write_exam(tmp_path / "exam", SOPInstanceUID="1.2.3"))
+    unaided.open(write_views(tmp_path / "exam", SOPInstanceUID="1.2.3"))
     unaided.window.commands.actions["hanging.set_position"].trigger()
     dialog = QApplication.activeModalWidget()
     unaided.click("L", dialog)
     unaided.click("Set", dialog)
-    assert unaided.hung() == ["RCC", "LCC", "RMLO", "LMLO"]
-    assert "share one UID" in unaided.notice
+    assert unaided.hung() == [None, "LCC", "RMLO", "LMLO"]
+    assert sorted(image.label for image in unaided.session.exam.images) == ["LCC", "LCC", "LMLO", "RMLO"]
 
 
 def test_two_monitors_take_one_column_each_at_one_scale(reading):

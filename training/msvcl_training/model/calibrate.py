@@ -25,7 +25,7 @@ from msvcl_training.evaluation.marks import assign
 from msvcl_training.samples import LabelledMass, Sample
 
 PRIOR_STRENGTH = 4.0
-CANCER_COUNTS = 3  # to miss a cancer costs more than to miss a benign mass
+CANCER_COUNTS = 6  # to miss a cancer costs more than to miss a benign mass
 
 
 @dataclass(frozen=True)
