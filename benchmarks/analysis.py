@@ -1,5 +1,6 @@
 """A four-view exam from files to findings, against the paper's pipeline from stock parts."""
 
+import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -56,6 +57,14 @@ def analyse(analyser: Analyser, files: list[Path]) -> None:
     assert all(image.density for image in analyser.analyse([read_header(file) for file in files]).images)
 
 
+def seconds_to_masses(analyser: Analyser, files: list[Path]) -> float:
+    """They are sent ahead of the search for calcifications."""
+    started, sent = time.perf_counter(), []
+    images = [read_header(file) for file in files]
+    analyser.analyse(images, masses_first=lambda _: sent.append(time.perf_counter()))
+    return sent[0] - started
+
+
 @torch.inference_mode()
 def arithmetic_rates(analyser: Analyser) -> tuple[float, float]:
     """GFLOP/s of the detector on one breast, and of a large matrix product."""
@@ -77,8 +86,10 @@ with workspace() as work:
         files = write_phantom(work / str(spacing_mm), spacing_mm=spacing_mm)
         contenders = [partial(analyse, analyser, files) for analyser in (fast, full, plain)]
         stock_s, fast_s, full_s, plain_s = best_seconds(partial(stock.analyse, files), *contenders, rounds=4)
+        masses_s = min(seconds_to_masses(fast, files) for _ in range(4))
         print(
-            f"{spacing_mm} mm: {fast_s:.3f} s an exam, {stock_s / fast_s:.1f}x the stock pipeline, "
+            f"{spacing_mm} mm: masses after {masses_s:.3f} s, {stock_s / masses_s:.1f}x the stock pipeline. "
+            f"With calcifications {fast_s:.3f} s an exam, {stock_s / fast_s:.1f}x the stock pipeline, "
             f"{plain_s / fast_s:.1f}x our weights in fp32 uncropped. Without half precision: "
             f"{stock_s / full_s:.1f}x and {plain_s / full_s:.1f}x"
         )

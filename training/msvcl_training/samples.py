@@ -93,7 +93,9 @@ class Sample:
 
     @property
     def free_of_groups(self) -> bool:
-        return (self.groups_annotated or self.groups_reviewed) and not self.may_hold_groups
+        """Readers seldom outline the calcifications of a cancer that they have boxed as a mass."""
+        known = self.groups_reviewed or (self.groups_annotated and not self.has_cancer)
+        return known and not self.may_hold_groups
 
     def reviewed_as(self, verdict: Verdict) -> list[LabelledMass]:
         return [place for its_verdict, place in self.review if its_verdict is verdict]

@@ -17,7 +17,7 @@ from msvcl_app.reading.identity import day
 from msvcl_app.reading.lesion import Lesion, Mark
 from msvcl_app.reading.location import locate
 from msvcl_app.reading.pathology import Pathology
-from msvcl_app.reading.report import signed_by
+from msvcl_app.reading.report import signed_text
 from msvcl_app.reading.signed import SignedReading
 from msvcl_app.reading.wording import counted
 from msvcl_core.atomic import replacing
@@ -107,7 +107,7 @@ def _signature(signed: SignedReading, pathology: Pathology) -> Entry:
         "recommendation": chosen.recommendation,
         "aided": signed.marks_seen,
         "model": model and {"name": model.name, "version": model.version, "threshold": model.threshold},
-        "report": f"{signed.report}\n\n{signed_by(signed)}",
+        "report": signed_text(signed),
         "findings": [_finding(lesion, signed, pathology) for lesion in signed.findings],
     }
 

@@ -54,11 +54,7 @@ def body(snapshot: Snapshot, amending: bool) -> str:
 def full_text(signed: Sequence[SignedReading], draft: Snapshot | None = None, hidden: bool = False) -> str:
     """Each part is headed with the patient as she was named then, where that differs from the part before."""
     parts = [
-        (
-            each,
-            f"ADDENDUM {number}" if number else "",
-            f"{each.report}\n\n{signed_by(each)}{_unsearched(each)}",
-        )
+        (each, f"ADDENDUM {number}" if number else "", signed_text(each))
         for number, each in enumerate(signed)
     ]
     unsigned = "DRAFT ADDENDUM, NOT SIGNED" if signed else "DRAFT, NOT SIGNED"
@@ -68,6 +64,10 @@ def full_text(signed: Sequence[SignedReading], draft: Snapshot | None = None, hi
     for (_, title, text), heading, before in zip(every, headings, [headings[0], *headings], strict=False):
         paragraphs += [title, f"PATIENT, AS CORRECTED\n{heading}" if heading != before else "", text]
     return "\n\n".join(filter(None, [*paragraphs, INTENDED_USE]))
+
+
+def signed_text(signed: SignedReading) -> str:
+    return f"{signed.report}\n\n{signed_by(signed)}{_unsearched(signed)}"
 
 
 def signed_by(signed: SignedReading) -> str:

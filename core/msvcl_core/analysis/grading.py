@@ -9,7 +9,7 @@ from msvcl_core.exam.findings import RISK_OF, Birads, Density, DensityCategory, 
 from msvcl_core.imaging.transform import Floats
 
 # A mass that looks benign keeps this share of its score as suspicion: some of them are cancers.
-BENIGN_SUSPICION = 0.3
+BENIGN_SUSPICION = 0.65
 
 
 def malignancy_inputs(malignant_logits: Floats, birads_logits: Floats) -> Floats:

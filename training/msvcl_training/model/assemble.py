@@ -65,6 +65,7 @@ def assemble(
             :10
         ],
         "calcifications": cutoffs,
+        "metrics": _lasting_metrics(run),
         "styles": styles.titles,
         "looks": styles.looks,
         "generators": tuple(styles.generators),
@@ -96,7 +97,6 @@ def _calibrated(run: Run, weights: Callable[[str], Weights]) -> Manifest:
         operating_points=thresholds.points,
         population=population,
         trained_on=tuple(sorted(vendors)),
-        metrics=_lasting_metrics(run),
     )
 
 

@@ -212,7 +212,9 @@ def _any_image(has: Callable[[Sample], object]) -> Callable[[Run], bool]:
 def _has_ratings(run: Run) -> bool:
     """Breasts of one outcome alone would only teach the network to say that one."""
     samples = [breast.sample for breast in run.training]
-    both_outcomes = {True, False} <= {one.breast_malignant for one in samples}
+    both_outcomes = {True, False} <= {
+        one.breast_malignant for one in samples if one.masses or not one.annotated
+    }
     return any(mass.categories for one in samples for mass in one.masses) or (
         run.parent is not None and both_outcomes
     )
