@@ -17,7 +17,8 @@ def test_only_a_set_with_the_table_says_which_images_hold_no_group(tmp_path):
     samples = by_name(tmp_path / "images.csv")
     assert [(one.box, one.malignant) for one in samples["a_cc"].groups] == [((20, 40, 75, 83), True)]
     assert len(samples["a_cc"].masses) == 1
-    assert {name for name, sample in samples.items() if sample.free_of_groups} == {"a_mlo", "c_mlo"}
+    assert {name for name, sample in samples.items() if sample.free_of_groups} == {"c_mlo"}
+    assert samples["a_mlo"].groups_annotated  # but its cancer may hold a group that nobody outlined
 
 
 def test_a_review_may_lie_apart_and_no_figure_rests_on_it(tmp_path):

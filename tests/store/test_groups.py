@@ -78,9 +78,11 @@ def test_a_group_that_the_other_view_shows_apart_is_not_in_the_mass(reader, tmp_
         ({"RCC": Unsearched.TOO_COARSE}, "not searched for in RCC:"),
     ],
 )
-def test_the_report_says_what_was_not_searched_for(reader, tmp_path, unsearched, said):
+def test_the_report_says_what_was_not_searched_for(reader, msvcl, tmp_path, unsearched, said):
     reader.open(write_views(tmp_path / "exam"), masses={}, unsearched=unsearched).sign("1")
     assert said in reader.report()
+    msvcl("readings", "--json", tmp_path / "readings.json")
+    assert said in json.loads((tmp_path / "readings.json").read_text())["readings"][0]["report"]
 
 
 def test_the_worklist_knows_of_groups_after_a_restart(opened, tmp_path):
