@@ -12,7 +12,7 @@ from shared_data import SHARED, needs_shared
 pytestmark = needs_shared
 
 FRAME_PX = 16
-CLEAR = 0.5
+CLEAR, WEAK = 0.5, 0.14  # a clear mark may turn faint, but neither vanish nor come from nowhere
 
 
 def labelled(picture):
@@ -40,7 +40,7 @@ CHANGES = {
 @pytest.fixture(scope="module")
 def originals(analyser):
     images = list(scan([SHARED / "mammograms/cbis-ddsm/images.csv"], split="val"))[::12]
-    return [(image, analyser.analyse([image]).images[0]) for image in images]
+    return [(image, analyser.analyse([image], WEAK).images[0]) for image in images]
 
 
 @pytest.mark.parametrize("name", CHANGES)
@@ -50,7 +50,7 @@ def test_a_changed_copy_gives_nearly_the_same_findings(analyser, originals, as_i
     for image, before in originals:
         picture = change(read_pixels(image).values.astype(float)) / 255
         copy = as_image(picture, image.spacing.row_mm * scale, image.spacing.col_mm * scale)
-        after = analyser.analyse([copy]).images[0]
+        after = analyser.analyse([copy], WEAK).images[0]
         assert after.reason is None
         marks = [(back(mark.box) if back else mark.box, mark.score) for mark in after.masses]
         kept += [any(m.box.iou(box) > 0.5 for box, _ in marks) for m in before.masses if m.score > CLEAR]

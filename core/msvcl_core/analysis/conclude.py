@@ -77,9 +77,12 @@ def conclude(exam: Sequence[Observed], calibration: Calibration, cutoffs: Cutoff
     return [_with_groups(*each, cutoffs) for each in zip(results, exam, groups, strict=True)]
 
 
-def group_risk(group: Calcifications) -> float:
-    """Stands in for a mass's risk in the exam's score. Only a large group ranks with a malignant mass."""
-    return MOST_GROUP_RISK * min(len(group.specks) / MANY_SPECKS, 1) if group.shown else 0
+def _as_a_mass(group: Calcifications, threshold: float) -> tuple[float, float]:
+    """A score and a risk for the exam's score. However sure, a small group counts as a barely shown mass."""
+    if not group.shown:
+        return group.score, 0
+    size = min(len(group.specks) / MANY_SPECKS, 1)
+    return threshold + (group.score - threshold) * size, MOST_GROUP_RISK * size
 
 
 def _linked_groups(exam: Sequence[Observed], cutoffs: GroupCutoffs, first_link: int) -> list[list[Group]]:
@@ -105,7 +108,7 @@ def _with_groups(result: ImageResult, one: Observed, groups: list[Group], cutoff
         return replace(result, unsearched=one.search)
     ranked = sorted(groups, key=lambda group: -group.margin)
     found = [_calcifications(group, one, result.masses, cutoffs) for group in ranked]
-    scores, risks = np.array([(group.score, group_risk(group)) for group in found]).reshape(-1, 2).T
+    scores, risks = np.array([_as_a_mass(group, cutoffs.shown) for group in found]).reshape(-1, 2).T
     return replace(
         result,
         calcifications=tuple(group for group in found if group.score >= min(cutoffs.shown, cutoffs.listed)),
