@@ -218,10 +218,10 @@ def test_a_stopped_run_keeps_finished_exams_and_the_last_runs_file(msvcl, tmp_pa
     assert status != 0 and "out.incomplete.json" in text and (tmp_path / "out.json").read_text() == "{}"
 
 
-def test_min_score_only_adds_hidden_marks(analyze, tmp_path):
-    files = write_exam(tmp_path / "in", ["LCC"])
-    (default,), (more,) = analyze(*files)[2], analyze(*files, "--min-score", 0.001)[2]
-    assert shown(more) == default["masses"] and len(more["masses"]) > len(default["masses"])
+def test_min_score_only_adds_hidden_marks(analyze):
+    default, more = analyze(demo_exam())[2], analyze(demo_exam(), "--min-score", 0.001)[2]
+    assert [shown(entry) for entry in more] == [entry["masses"] for entry in default]
+    assert any(not mass["shown"] for entry in more for mass in entry["masses"])
 
 
 def test_exams_are_scored_and_banded_and_faint_marks_are_listed_on_request(analyze, tmp_path):
