@@ -25,7 +25,6 @@ from msvcl_core.exam.geometry import Box
 from msvcl_core.imaging.transform import StoredToModel
 from msvcl_core.sources import read_header, scan
 from msvcl_resources import STARTER_MODEL
-from starter import needs_the_search
 
 
 @pytest.fixture
@@ -57,7 +56,6 @@ def test_the_demos_mass_is_found_and_linked(analyze, tmp_path):
     assert sorted(dcmread(file).Modality for file in (tmp_path / "dcm").glob("*.dcm")) == ["OT", "PR", "SR"]
 
 
-@needs_the_search
 def test_the_demos_calcifications_are_found_and_linked(analyze, tmp_path):
     _, text, entries = analyze(demo_exam(), "--png", tmp_path / "png")
     assert [len(entry["calcifications"]) for entry in entries if entry["side"] == "L"] == [0, 0]

@@ -15,7 +15,6 @@ from msvcl_app.window import instance
 from msvcl_core.errors import UserError
 from msvcl_core.exam.findings import Unsearched
 from msvcl_resources import STARTER_MODEL
-from starter import needs_the_search
 
 DONE = (AnalysisState.MARKED, AnalysisState.UNMARKED)
 
@@ -91,7 +90,6 @@ def test_a_killed_worker_costs_one_exam_and_the_next_one_analyses_rates_and_rest
     assert room.session.result is result
 
 
-@needs_the_search
 def test_the_masses_come_ahead_of_the_search_and_stay_as_they_were(rooms, tmp_path):
     room, results = rooms(STARTER_MODEL), {}
     room.station.events.findings.connect(
@@ -103,7 +101,6 @@ def test_the_masses_come_ahead_of_the_search_and_stay_as_they_were(rooms, tmp_pa
     assert (early.unsearched, whole.unsearched) == (Unsearched.NOT_YET, None)
 
 
-@needs_the_search
 def test_a_search_gives_way_to_the_exam_that_was_opened_meanwhile(rooms, tmp_path):
     for seed in range(2):
         for file in write_phantom(tmp_path / "exams" / str(seed), seed, spacing_mm=0.2)[1:]:
