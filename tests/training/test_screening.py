@@ -2,7 +2,6 @@
 
 import csv
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,15 +11,11 @@ from timm.models._hub import save_for_hf
 from typer.testing import CliRunner
 
 from msvcl_core.analysis.analyser import Analyser
-from msvcl_core.analysis.conclude import Observed
 from msvcl_core.analysis.manifest import Calibration, read_manifest
-from msvcl_core.analysis.observe import Observation
 from msvcl_core.analysis.weights import packed, unpacked
 from msvcl_core.errors import UserError
 from msvcl_core.exam.geometry import Box
-from msvcl_core.exam.image import ImageInfo, Orientation, Side, Spacing, View
-from msvcl_core.imaging.landmarks import Landmarks
-from msvcl_core.imaging.transform import StoredToModel
+from msvcl_core.exam.image import View
 from msvcl_core.networks.backbone import Backbone
 from msvcl_core.networks.detector import Detector
 from msvcl_core.networks.patches import Footprints
@@ -37,6 +32,7 @@ from msvcl_training.samples import LabelledMass, Sample
 from msvcl_training.tasks.breasts import Candidate, labelled_candidates
 from msvcl_training.tasks.detection import NOWHERE, BoxLabels, DetectionTask
 from msvcl_training.tasks.mass_examples import MassExamples
+from observed_views import seen
 from toy_grid import toy_run
 
 BOX = Box(10, 10, 30, 30)
@@ -146,29 +142,10 @@ def test_eight_bit_storage_keeps_each_row_to_within_a_percent_at_half_the_size()
 
 def case(patient, score, *, cancer=False, view=View.CC):
     """An image with one candidate, which lies on the cancer if there is one."""
-    name, spacing = f"{patient}{view}", Spacing(1, 1)
-    image = ImageInfo(
-        path=Path(name),
-        uid=name,
-        rows=99,
-        columns=99,
-        patient=patient,
-        side=Side.LEFT,
-        view=view,
-        spacing=spacing,
-    )
-    masses = (LabelledMass(box=BOX, lesion="1", malignant=True),) if cancer else ()
-    seen = Observation(
-        landmarks=Landmarks(np.array([50.0, 50]), np.array([[0.0, 0], [0, 99]])),
-        density=np.zeros(4),
-        boxes_mm=np.array([BOX], float),
-        evidence=np.array([[np.log(score / (1 - score)), 0, 0]]),
-        malignant=np.zeros(1),
-        birads=np.zeros((1, 5)),
-        embeddings=np.full((1, 1), 99.0 * (view is View.CC)),
-    )
-    sample = Sample(image=image, source="set", split=Split.VAL, annotated=True, masses=masses)
-    observed = Observed(image, StoredToModel.of(99, 99, spacing, Orientation(), (0, 0)), seen)
+    at = 10 if view is View.CC else 110  # too far apart to link
+    observed = seen(view, (np.log(score / (1 - score)), at), patient=patient)
+    masses = (LabelledMass(box=Box(at, 10, at + 10, 20), lesion="1", malignant=True),) if cancer else ()
+    sample = Sample(image=observed.image, source="set", split=Split.VAL, annotated=True, masses=masses)
     return ObservedCase(sample, observed, [masses[0] if cancer else None])
 
 

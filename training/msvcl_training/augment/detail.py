@@ -1,6 +1,5 @@
 """How strong each vendor's detail is, band by band, and patches with another vendor's strengths."""
 
-from collections import defaultdict
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +10,7 @@ from msvcl_core.imaging.transform import Floats
 from msvcl_core.networks.filters import smoothed
 from msvcl_core.networks.patches import Indices, download, upload
 from msvcl_core.splits import Split
-from msvcl_training.engine.cache import PictureCache
+from msvcl_training.engine.cache import PictureCache, by_vendor
 
 BANDS_MM = (0.5, 2, 8)  # the upper bound of each band
 IMAGES_PER_VENDOR = 24
@@ -22,16 +21,15 @@ MOST_GAIN = 4
 class VendorDetail:
     def __init__(self, cache: PictureCache, pixel_mm: float) -> None:
         self.pixel_mm = pixel_mm
-        by_vendor = defaultdict(list)
-        for breast in cache.split(Split.TRAIN):
-            by_vendor[breast.image.vendor].append(breast.index)
+        vendors = by_vendor(cache.split(Split.TRAIN), lambda breast: breast)
+        groups = [[breast.index for breast in own] for own in vendors.values()]
         flat = cache.at(pixel_mm)
         self._of_pictures = np.zeros((len(cache.breasts), len(BANDS_MM)))
-        for indices in by_vendor.values():
+        for indices in groups:
             some = indices[:: max(len(indices) // IMAGES_PER_VENDOR, 1)]
             strengths = [self._measured(flat.picture(index).float()[None, None]) for index in some]
             self._of_pictures[indices] = np.log(np.median(strengths, axis=0))
-        self._of_vendors = self._of_pictures[[indices[0] for indices in by_vendor.values()]]
+        self._of_vendors = self._of_pictures[[indices[0] for indices in groups]]
 
     def gains(self, pictures: Indices, like: Indices) -> Floats:
         """N x bands: what gives each picture the strengths of its partner's vendor."""

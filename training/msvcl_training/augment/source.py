@@ -1,9 +1,9 @@
 """Where tasks get their patches: cut from the cache, restyled, and changed in tone."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -20,8 +20,6 @@ from msvcl_training.augment.style_pool import style_pool
 from msvcl_training.augment.tone import jittered, reprocessed
 from msvcl_training.engine.cache import CachedBreast, PictureCache
 from msvcl_training.preset import Augmentation
-
-T = TypeVar("T")
 
 FEW_IMAGES = 100  # a smaller vendor is weighted as if it had this many, lest its images be learnt by heart
 
@@ -79,13 +77,6 @@ class PatchSource:
         if settings.jitter:
             greys = jittered(greys, settings.jitter)
         return Patches(greys, chosen)
-
-
-def by_vendor(things: Iterable[T], breast_of: Callable[[T], CachedBreast]) -> dict[str, list[T]]:
-    groups: dict[str, list[T]] = {}
-    for thing in things:
-        groups.setdefault(breast_of(thing).image.vendor, []).append(thing)
-    return groups
 
 
 def vendor_balanced(breasts: Sequence[CachedBreast], strength: float = 0.5) -> Floats:

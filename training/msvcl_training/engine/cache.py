@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 from zipfile import BadZipFile
 
 import numpy as np
@@ -22,6 +23,8 @@ from msvcl_core.threads import map_ahead
 from msvcl_training.engine.atomic import replacing
 from msvcl_training.engine.progress import say, tracked
 from msvcl_training.samples import GroupVerdict, Sample, Verdict
+
+T = TypeVar("T")
 
 FORMAT = 2  # raise it when `prepare` changes
 GPU_SHARE = 0.15  # pictures stay on disk if they would take more of the GPU's free memory than this
@@ -51,6 +54,13 @@ class CachedBreast:
         """A box with no verdict is a group."""
         boxes = [one.box for one in self.sample.places if (one.verdict or GroupVerdict.GROUP) is verdict]
         return self.transform.boxes_to_model(boxes)
+
+
+def by_vendor(things: Iterable[T], breast_of: Callable[[T], CachedBreast]) -> dict[str, list[T]]:
+    groups: dict[str, list[T]] = {}
+    for thing in things:
+        groups.setdefault(breast_of(thing).image.vendor, []).append(thing)
+    return groups
 
 
 def breast_pairs(breasts: Sequence[CachedBreast]) -> list[tuple[CachedBreast, CachedBreast]]:

@@ -1,6 +1,5 @@
 """The styles of a run: its parent's generators, and new ones between the vendors that it has."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
 
@@ -17,7 +16,7 @@ from msvcl_core.networks.patches import download
 from msvcl_training.augment.restyled import RestyledPictures
 from msvcl_training.augment.source import PatchSource
 from msvcl_training.engine import processes
-from msvcl_training.engine.cache import CachedBreast, digest
+from msvcl_training.engine.cache import CachedBreast, by_vendor, digest
 from msvcl_training.engine.progress import say
 from msvcl_training.engine.run import Run
 from msvcl_training.styles.cyclegan import StyleTask, directions_between
@@ -34,11 +33,9 @@ class StyleSet:
 
 def styled_vendors(run: Run) -> dict[str, list[CachedBreast]]:
     """The vendors with enough images for generators of their own."""
-    by_vendor = defaultdict(list)
-    for breast in run.training:
-        by_vendor[breast.image.vendor].append(breast)
+    vendors = by_vendor(run.training, lambda breast: breast)
     least = run.preset.styles.min_images
-    return {vendor: by_vendor[vendor] for vendor in sorted(by_vendor) if len(by_vendor[vendor]) >= least}
+    return {vendor: vendors[vendor] for vendor in sorted(vendors) if len(vendors[vendor]) >= least}
 
 
 def train_styles(run: Run) -> None:

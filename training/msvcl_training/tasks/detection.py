@@ -15,9 +15,9 @@ from msvcl_core.networks.detector import Detector, Predictions
 from msvcl_core.networks.patches import Footprints, upload
 from msvcl_training.augment.geometry import boxes_in_patch, randomly_moved
 from msvcl_training.augment.implants import Implant
-from msvcl_training.augment.source import PatchSource, by_vendor, vendor_balanced
+from msvcl_training.augment.source import PatchSource, vendor_balanced
 from msvcl_training.engine import processes
-from msvcl_training.engine.cache import CachedBreast
+from msvcl_training.engine.cache import CachedBreast, by_vendor
 from msvcl_training.engine.task import Losses, weighted_mean
 from msvcl_training.preset import DetectorSchedule
 from msvcl_training.tasks.supervised import Choice, LabelledBatch, SupervisedTask, binary_divergence

@@ -7,7 +7,8 @@ import numpy as np
 
 from msvcl_core.imaging.transform import Floats
 from msvcl_training.augment.implants import Implant, Implanter
-from msvcl_training.augment.source import by_vendor, vendor_balanced
+from msvcl_training.augment.source import vendor_balanced
+from msvcl_training.engine.cache import by_vendor
 from msvcl_training.tasks.breasts import BAG_SIZE, Bag, Candidate
 
 CANCER_WEIGHT = 1.5  # a cancer is drawn this much oftener than another mass
